@@ -1,0 +1,1 @@
+"""Reading, channels, augmentation and voices."""

@@ -1,0 +1,76 @@
+"""Audio files, whole or in part: libsndfile decodes most formats, and PyAV the rest."""
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import soundfile
+
+from hf_slu.audio.signal import Audio
+from hf_slu.errors import SLUError, located
+
+AUDIO_SUFFIXES = frozenset({".wav", ".flac", ".ogg", ".opus", ".mp3", ".m4a", ".sph"})
+
+# Playlist formats are left out: they would make FFmpeg open other files and addresses.
+_PYAV_CONTAINERS = "mov,mp4,m4a,aac,matroska,webm,nistsphere,wav,amr"
+# Transcripts round their times, so a last segment often ends just past the audio.
+_END_TOLERANCE_SECONDS = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class AudioSource:
+    """Where sound is: a file, its bytes or a function that fetches them, and optionally a part of it."""
+
+    file: Path | bytes | Callable[[], bytes]
+    start: float | None = None
+    end: float | None = None
+    channel: int | None = None
+
+    def read(self) -> Audio:
+        with located(self.file if isinstance(self.file, Path) else "audio bytes"):
+            with self._open() as stream:
+                try:
+                    audio = self._decode_with_libsndfile(stream)
+                except soundfile.LibsndfileError:
+                    stream.seek(0)
+                    audio = self._decode_with_pyav(stream)
+            return audio if self.channel is None else audio.channel(self.channel)
+
+    def _open(self) -> BinaryIO:
+        if not isinstance(self.file, Path):
+            return io.BytesIO(self.file() if callable(self.file) else self.file)
+        try:
+            return self.file.open("rb")
+        except OSError as error:
+            raise SLUError(error.strerror) from None
+
+    def _decode_with_libsndfile(self, stream: BinaryIO) -> Audio:
+        with soundfile.SoundFile(stream) as sound:
+            start, end = self._bounds(sound.frames / sound.samplerate)
+            first, last = round(start * sound.samplerate), round(end * sound.samplerate)
+            if first:
+                sound.seek(first)
+            return Audio(sound.read(last - first, dtype="float32", always_2d=True).T, sound.samplerate)
+
+    def _decode_with_pyav(self, stream: BinaryIO) -> Audio:
+        import av
+
+        try:
+            with av.open(stream, "r", options={"format_whitelist": _PYAV_CONTAINERS}) as container:
+                to_float = av.AudioResampler(format="fltp")
+                frames = [part for frame in container.decode(audio=0) for part in to_float.resample(frame)]
+                rate = frames[0].sample_rate
+        except (av.FFmpegError, IndexError, ValueError, OSError):
+            raise SLUError("damaged, or not WAV, FLAC, Ogg, Opus, MP3, M4A or SPHERE audio") from None
+        audio = Audio(np.concatenate([frame.to_ndarray() for frame in frames], axis=1, dtype=np.float32), rate)
+        return audio.cut(*self._bounds(audio.duration))
+
+    def _bounds(self, duration: float) -> tuple[float, float]:
+        start = self.start or 0.0
+        end = duration if self.end is None else self.end
+        if not 0 <= start <= min(end, duration) or end > duration + _END_TOLERANCE_SECONDS:
+            raise SLUError(f"{start:g} s to {end:g} s is not a part of this {duration:.2f} s recording")
+        return start, min(end, duration)

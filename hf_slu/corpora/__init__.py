@@ -1,0 +1,1 @@
+"""Manifests, one reader for each file format, and one builder for each corpus."""

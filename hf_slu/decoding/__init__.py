@@ -1,0 +1,1 @@
+"""From frame scores to a hypothesis."""

@@ -1,0 +1,1 @@
+"""The pipeline, where a model folder's parts meet."""

@@ -1,0 +1,1 @@
+"""The Transformers classes: configuration, network, tokenizer, feature extractor and processor."""

@@ -1,0 +1,1 @@
+"""One alignment, counts that add up, and one file for each metric."""

@@ -1,0 +1,1 @@
+"""Tagged text, its label transforms and its normalisation."""

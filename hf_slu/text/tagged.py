@@ -1,0 +1,163 @@
+"""Tagged text, the one notation: `a <size> twelve ounce </size> latte`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hf_slu.errors import SLUError
+
+CLOSER = ">"
+MAX_DEPTH = 32
+
+_TOKEN = re.compile(r"[^\s<>]+|<[^\s<>]+>|[<>]")
+
+
+class Concept(NamedTuple):
+    """A label over `words[start:stop]`. `parent` is the index of the enclosing concept."""
+
+    label: str
+    start: int
+    stop: int
+    parent: int | None = None
+    value: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TaggedText:
+    """Words, and the concepts over them in opening order. Every concept has at least one word."""
+
+    words: tuple[str, ...] = ()
+    concepts: tuple[Concept, ...] = ()
+
+    @classmethod
+    def parse(cls, text: str, values: Sequence[str | None] = ()) -> TaggedText:
+        """Read a reference, which must be well formed. `values` go to its tags, in opening order."""
+        words, tags = _read(_TOKEN.findall(text), values, MAX_DEPTH, _refuse)
+        for tag in tags:
+            if tag.stop is None:
+                _refuse(f"<{tag.label}> is never closed")
+            if tag.stop == tag.start:
+                _refuse(f"<{tag.label}> holds no word")
+        return _assemble(words, tags)
+
+    @classmethod
+    def repair(cls, text: str, values: Sequence[str | None] = (), max_depth: int = MAX_DEPTH) -> TaggedText:
+        """Read a hypothesis, however malformed.
+
+        A concept that is never closed ends where the next one opens, or else with its parent or the text.
+        A closer with nothing to close is dropped, and so is a concept with no word.
+        """
+        return _assemble(*_read(_TOKEN.findall(text), values, max_depth, lambda fault: None))
+
+    @property
+    def transcript(self) -> str:
+        return " ".join(self.words)
+
+    def words_of(self, concept: Concept) -> str:
+        return " ".join(self.words[concept.start : concept.stop])
+
+    def tokens(self, shared_closer: bool = False) -> Iterator[str]:
+        """Yield words and tags in reading order."""
+        enclosing: list[int] = []
+        upcoming = 0
+        for position, word in enumerate(self.words):
+            while upcoming < len(self.concepts) and self.concepts[upcoming].start == position:
+                yield opener(self.concepts[upcoming].label)
+                enclosing.append(upcoming)
+                upcoming += 1
+            yield word
+            while enclosing and self.concepts[enclosing[-1]].stop == position + 1:
+                label = self.concepts[enclosing.pop()].label
+                yield CLOSER if shared_closer else f"</{label}>"
+
+    def relabel(self, labels: Iterable[str | None]) -> TaggedText:
+        """Give each concept its new label. `None` removes the concept and keeps what is inside it."""
+        tags = [
+            _Tag(label, concept.start, concept.value, concept.stop)
+            for concept, label in zip(self.concepts, labels, strict=True)
+            if label is not None
+        ]
+        return _assemble(self.words, tags)
+
+    def reword(self, replacements: Iterable[Sequence[str]]) -> TaggedText:
+        """Put any number of words in place of each word. A concept left with none is removed."""
+        words: list[str] = []
+        offsets = [0]
+        for _, replacement in zip(self.words, replacements, strict=True):
+            words += replacement
+            offsets.append(len(words))
+        tags = [_Tag(c.label, offsets[c.start], c.value, offsets[c.stop]) for c in self.concepts]
+        return _assemble(words, tags)
+
+    def __str__(self) -> str:
+        return " ".join(self.tokens())
+
+
+def opener(label: str) -> str:
+    return f"<{label}>"
+
+
+@dataclass(slots=True)
+class _Tag:
+    label: str
+    start: int
+    value: str | None
+    stop: int | None = None
+
+
+def _refuse(fault: str) -> None:
+    raise SLUError(f"malformed tagged text: {fault}")
+
+
+def _read(
+    tokens: Iterable[str], values: Sequence[str | None], max_depth: int, report: Callable[[str], None]
+) -> tuple[list[str], list[_Tag]]:
+    """Match closers to openers. A tag that no closer matches has no `stop`."""
+    words: list[str] = []
+    tags: list[_Tag] = []
+    enclosing: list[_Tag] = []
+    for token in tokens:
+        if token[0] not in "<>":
+            words.append(token)
+        elif token in ("<", "</>"):
+            report(f"a stray {token!r} follows word {len(words)}; a tag is <label>, with no space inside")
+        elif token == CLOSER or token[1] == "/":
+            label = token[2:-1]
+            if label and enclosing and enclosing[-1].label != label:
+                report(f"{token} comes while <{enclosing[-1].label}> is open")
+                if all(tag.label != label for tag in enclosing):
+                    continue
+                while enclosing[-1].label != label:
+                    if enclosing.pop() is tags[-1]:  # No later tag ends it, so its parent does.
+                        tags[-1].stop = len(words)
+            if enclosing:
+                enclosing.pop().stop = len(words)
+            else:
+                report(f"{token} closes nothing")
+        else:
+            if len(enclosing) == max_depth:
+                report(f"tags are nested more than {max_depth} deep")
+                enclosing.pop()
+            value = values[len(tags)] if len(tags) < len(values) else None
+            tags.append(_Tag(token[1:-1], len(words), value))
+            enclosing.append(tags[-1])
+    return words, tags
+
+
+def _assemble(words: Sequence[str], tags: Sequence[_Tag]) -> TaggedText:
+    concepts: list[Concept] = []
+    enclosing: list[int] = []
+    for index, tag in enumerate(tags, 1):
+        stop = tag.stop
+        if stop is None:
+            stop = tags[index].start if index < len(tags) else len(words)
+        if stop == tag.start:
+            continue
+        while enclosing and concepts[enclosing[-1]].stop <= tag.start:
+            enclosing.pop()
+        concepts.append(Concept(tag.label, tag.start, stop, enclosing[-1] if enclosing else None, tag.value))
+        enclosing.append(len(concepts) - 1)
+    return TaggedText(tuple(words), tuple(concepts))

@@ -1,0 +1,1 @@
+"""Recipes, batches, transfer between stages and the CTC loop."""
