@@ -1,0 +1,165 @@
+"""The one alignment of two sequences, with sclite's costs and its order among ties.
+
+Pairs of like size are aligned together, one NumPy row at a time, so there is nothing to compile.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+from typing import NamedTuple
+
+import numpy as np
+
+from hf_slu.errors import SLUError
+
+CORRECT, SUBSTITUTION, DELETION, INSERTION = "CSDI"
+MAX_CELLS = 40_000**2  # The table takes a byte a cell.
+
+Tokens = Sequence[Hashable]
+
+_BATCH_CELLS = 1 << 21
+# A cell of the table holds bits that say how it is best reached. With none set, it is by a deletion.
+_FROM_LEFT, _FROM_DIAGONAL, _SAME_TOKEN, _ORIGIN = 1, 2, 4, 8
+_OPERATION_OF_CELL = np.frombuffer(b"DISSDICC\0", np.uint8)
+
+
+@dataclass(frozen=True)
+class Costs:
+    """`gap` is the cost of a deletion or an insertion. Among ties, an insertion beats a deletion."""
+
+    substitution: int
+    gap: int
+    ties_prefer_gaps: bool = False
+
+
+SCLITE = Costs(substitution=4, gap=3)
+SPEECHBRAIN = Costs(substitution=1, gap=1, ties_prefer_gaps=True)
+
+
+class Step(NamedTuple):
+    """An operation, and the index that it reads on each side. `None` marks the side that it skips."""
+
+    operation: str
+    reference: int | None
+    hypothesis: int | None
+
+
+class Alignment(str):
+    """One letter an operation, in order: Correct, Substitution, Deletion or Insertion."""
+
+    __slots__ = ()
+
+    def steps(self) -> Iterator[Step]:
+        reference, hypothesis = count(), count()
+        for operation in self:
+            yield Step(
+                operation,
+                None if operation == INSERTION else next(reference),
+                None if operation == DELETION else next(hypothesis),
+            )
+
+    def correct_in_reference(self) -> list[bool]:
+        return [operation == CORRECT for operation in self if operation != INSERTION]
+
+    def correct_in_hypothesis(self) -> list[bool]:
+        return [operation == CORRECT for operation in self if operation != DELETION]
+
+
+def align(reference: Tokens, hypothesis: Tokens, costs: Costs = SCLITE) -> Alignment:
+    """Align one pair. For many pairs, `align_all` is far quicker.
+
+    >>> align("a big red door".split(), "a bed door too".split())
+    'CDSCI'
+    """
+    if reference == hypothesis:
+        return Alignment(CORRECT * len(reference))
+    return align_all([reference], [hypothesis], costs)[0]
+
+
+def align_all(
+    references: Sequence[Tokens], hypotheses: Sequence[Tokens], costs: Costs = SCLITE
+) -> list[Alignment]:
+    """Align each reference with the hypothesis at the same index."""
+    if len(references) != len(hypotheses):
+        raise SLUError(f"there are {len(references)} references but {len(hypotheses)} hypotheses")
+    numbers: dict[Hashable, int] = defaultdict(count().__next__)
+    rows, columns = _Packed.of(references, numbers), _Packed.of(hypotheses, numbers)
+    alignments = [Alignment()] * len(references)
+    for batch in _batches(rows.lengths, columns.lengths):
+        table = _fill(rows.padded(batch), columns.padded(batch), costs)
+        trails = _trace_back(table, rows.lengths[batch], columns.lengths[batch])
+        for index, trail in zip(batch.tolist(), trails, strict=True):
+            alignments[index] = Alignment(trail[::-1], "ascii")
+    return alignments
+
+
+def check_size(reference_length: int, hypothesis_length: int) -> None:
+    if reference_length * hypothesis_length > MAX_CELLS:
+        raise SLUError(
+            f"{reference_length:,} words against {hypothesis_length:,} are too many to align as one "
+            f"utterance (the limit is {MAX_CELLS**0.5:,.0f} a side); cut it into segments"
+        )
+
+
+class _Packed(NamedTuple):
+    """Sequences laid end to end, with a number for each token."""
+
+    tokens: np.ndarray
+    starts: np.ndarray
+    lengths: np.ndarray
+
+    @classmethod
+    def of(cls, sequences: Sequence[Tokens], numbers: dict[Hashable, int]) -> "_Packed":
+        lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
+        tokens = np.fromiter(map(numbers.__getitem__, chain.from_iterable(sequences)), np.int32)
+        return cls(tokens, lengths.cumsum() - lengths, lengths)
+
+    def padded(self, batch: np.ndarray) -> np.ndarray:
+        """Shape (position, sequence). What follows a sequence's end is never traced, so may be anything."""
+        positions = np.arange(self.lengths[batch].max())[:, None]
+        return self.tokens.take(self.starts[batch] + positions, mode="clip")
+
+
+def _batches(heights: np.ndarray, widths: np.ndarray) -> Iterator[np.ndarray]:
+    """Group pairs whose lengths are within about 40% of each other on both sides."""
+    shapes = (3 * np.log1p(heights)).astype(int) * 100 + (3 * np.log1p(widths)).astype(int)
+    for shape in set(shapes.tolist()):
+        members = np.flatnonzero(shapes == shape)
+        largest = members[np.argmax(heights[members] * widths[members])]
+        check_size(heights[largest], widths[largest])
+        size = max(1, _BATCH_CELLS // ((heights[largest] + 1) * (widths[largest] + 1)))
+        yield from (members[first : first + size] for first in range(0, len(members), size))
+
+
+def _fill(references: np.ndarray, hypotheses: np.ndarray, costs: Costs) -> np.ndarray:
+    """Give the table of moves, shaped (reference position, hypothesis position, pair).
+
+    A row holds what is saved over deleting and inserting everything. Gaps then add nothing,
+    and a row's insertions come down to a running maximum.
+    """
+    table = np.zeros((len(references) + 1, len(hypotheses) + 1, hypotheses.shape[1]), np.uint8)
+    table[0], table[0, 0] = _FROM_LEFT, _ORIGIN
+    above, row = np.zeros((2, *table.shape[1:]), np.int32)
+    for tokens, moves in zip(references, table[1:, 1:], strict=True):
+        same = (hypotheses == tokens).view(np.uint8)
+        diagonal = above[:-1] + (same * costs.substitution + (2 * costs.gap - costs.substitution))
+        np.maximum.accumulate(np.maximum(diagonal, above[1:]), out=row[1:])
+        from_left = row[1:] == row[:-1]
+        from_diagonal = (diagonal > above[1:]) & ~from_left if costs.ties_prefer_gaps else diagonal == row[1:]
+        moves[:] = same * _SAME_TOKEN + from_diagonal.view(np.uint8) * _FROM_DIAGONAL + from_left
+        above, row = row, above
+    return table
+
+
+def _trace_back(table: np.ndarray, heights: np.ndarray, widths: np.ndarray) -> list[bytes]:
+    """Give each pair's operations, last first."""
+    up, left, _ = table.strides
+    stride_of_cell = np.array([up, left, up + left, up + left] * 2 + [0])
+    cells = heights * up + widths * left + np.arange(len(heights))
+    trails = np.empty((sum(table.shape[:2]), len(heights)), np.uint8)
+    for moves in trails:
+        moves[:] = table.take(cells)
+        cells -= stride_of_cell.take(moves)
+    letters = np.ascontiguousarray(_OPERATION_OF_CELL[trails.T])
+    return letters.view(f"S{len(trails)}").ravel().tolist()  # NumPy strips the zeros written at the origin.
