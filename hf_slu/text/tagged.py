@@ -5,13 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from hf_slu.errors import SLUError
 
 CLOSER = ">"
+STAR = "*"
 MAX_DEPTH = 32
 
+_LABEL = r"[^\s<>/][^\s<>]*"
+_FLAT_CONCEPT = re.compile(rf"<({_LABEL})>([^<>]*)(?:</\1>|>)")
 _TOKEN = re.compile(r"[^\s<>]+|<[^\s<>]+>|[<>]")
 
 
@@ -35,6 +39,8 @@ class TaggedText:
     @classmethod
     def parse(cls, text: str, values: Sequence[str | None] = ()) -> TaggedText:
         """Read a reference, which must be well formed. `values` go to its tags, in opening order."""
+        if flat := _read_flat(text, values):
+            return flat
         words, tags = _read(_TOKEN.findall(text), values, MAX_DEPTH, _refuse)
         for tag in tags:
             if tag.stop is None:
@@ -50,6 +56,8 @@ class TaggedText:
         A concept that is never closed ends where the next one opens, or else with its parent or the text.
         A closer with nothing to close is dropped, and so is a concept with no word.
         """
+        if flat := _read_flat(text, values):
+            return flat
         return _assemble(*_read(_TOKEN.findall(text), values, max_depth, lambda fault: None))
 
     @property
@@ -84,11 +92,13 @@ class TaggedText:
 
     def reword(self, replacements: Iterable[Sequence[str]]) -> TaggedText:
         """Put any number of words in place of each word. A concept left with none is removed."""
-        words: list[str] = []
-        offsets = [0]
-        for _, replacement in zip(self.words, replacements, strict=True):
-            words += replacement
-            offsets.append(len(words))
+        replacements = list(replacements)
+        if len(replacements) != len(self.words):
+            raise ValueError(f"{len(replacements)} replacements for {len(self.words)} words")
+        words = tuple(chain.from_iterable(replacements))
+        if not self.concepts or (len(words) == len(self.words) and all(replacements)):
+            return TaggedText(words, self.concepts)
+        offsets = [0, *accumulate(map(len, replacements))]
         tags = [_Tag(c.label, offsets[c.start], c.value, offsets[c.stop]) for c in self.concepts]
         return _assemble(words, tags)
 
@@ -98,6 +108,10 @@ class TaggedText:
 
 def opener(label: str) -> str:
     return f"<{label}>"
+
+
+def is_label(name: str) -> bool:
+    return re.fullmatch(_LABEL, name) is not None
 
 
 @dataclass(slots=True)
@@ -110,6 +124,25 @@ class _Tag:
 
 def _refuse(fault: str) -> None:
     raise SLUError(f"malformed tagged text: {fault}")
+
+
+def _read_flat(text: str, values: Sequence[str | None]) -> TaggedText | None:
+    """Read the usual text, well formed and not nested, several times faster. Give `None` for any other."""
+    pieces = _FLAT_CONCEPT.split(text)  # outside, label, inside, outside, ...
+    outside = "".join(pieces[::3])
+    if "<" in outside or ">" in outside:
+        return None
+    words = pieces[0].split()
+    concepts: list[Concept] = []
+    for index in range(1, len(pieces), 3):
+        start = len(words)
+        words += pieces[index + 1].split()
+        if len(words) == start:
+            return None
+        value = values[len(concepts)] if len(concepts) < len(values) else None
+        concepts.append(Concept(pieces[index], start, len(words), None, value))
+        words += pieces[index + 2].split()
+    return TaggedText(tuple(words), tuple(concepts))
 
 
 def _read(

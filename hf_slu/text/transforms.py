@@ -1,30 +1,47 @@
 """Label transforms: what a stage of training makes of the tags in its data."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import Literal
 
-from hf_slu.text.tagged import TaggedText
+from hf_slu.errors import SLUError
+from hf_slu.text.label_sets import entity_class, relax
+from hf_slu.text.tagged import STAR, TaggedText, is_label
 
-STAR = "*"
+LabelSet = Literal["full", "words", "entities", "types", "segments", "relax"]
+
+SEGMENT = "concept"
 
 
 @dataclass(frozen=True)
 class LabelTransform:
     """A named label set, then `rename` (pattern to label; other labels are dropped), then star mode."""
 
-    labels: str = "full"
+    labels: LabelSet = "full"
     rename: Mapping[str, str] = field(default_factory=dict)
     star: bool = False
 
+    def __post_init__(self) -> None:
+        if self.labels not in _LABEL_SETS:
+            raise SLUError(f"labels must be one of {', '.join(_LABEL_SETS)}, not {self.labels!r}")
+        if self.labels == "words" and (self.star or self.rename):
+            raise SLUError("labels 'words' leaves no concept, so it cannot go with star or rename")
+        for label in self.rename.values():
+            if not is_label(label):
+                raise SLUError(f"cannot rename to {label!r}: a label has no space, < or >, and no leading /")
+
     def __call__(self, text: TaggedText) -> TaggedText:
-        if self.labels == "words":
-            text = TaggedText(text.words)
+        text = _LABEL_SETS[self.labels](text)
         if self.rename:
             text = text.relabel(self._renamed(concept.label) for concept in text.concepts)
         return star(text) if self.star else text
 
     def _renamed(self, label: str) -> str | None:
+        if label in self.rename:
+            return self.rename[label]
+        if label in self.rename.values():  # Already renamed, as a model's own output is.
+            return label
         return next((new for pattern, new in self.rename.items() if fnmatchcase(label, pattern)), None)
 
 
@@ -35,3 +52,26 @@ def star(text: TaggedText) -> TaggedText:
         [word] if position in inside else [STAR] if position == 0 or position - 1 in inside else []
         for position, word in enumerate(text.words)
     )
+
+
+def _types(text: TaggedText) -> TaggedText:
+    return text.relabel(concept.label if entity_class(concept.label) else None for concept in text.concepts)
+
+
+def _flat_entities(text: TaggedText) -> TaggedText:
+    types = _types(text)
+    parents = {concept.parent for concept in types.concepts}
+    return types.relabel(
+        None if index in parents else entity_class(concept.label)
+        for index, concept in enumerate(types.concepts)
+    )
+
+
+_LABEL_SETS: dict[LabelSet, Callable[[TaggedText], TaggedText]] = {
+    "full": lambda text: text,
+    "words": lambda text: TaggedText(text.words),
+    "entities": _flat_entities,
+    "types": _types,
+    "segments": lambda text: text.relabel(SEGMENT for _ in text.concepts),
+    "relax": lambda text: text.relabel(relax(concept.label) for concept in text.concepts),
+}
