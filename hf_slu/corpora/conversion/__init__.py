@@ -1,0 +1,1 @@
+"""From the utterances of a corpus to Parquet files with their audio cut."""

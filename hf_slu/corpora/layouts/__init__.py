@@ -1,0 +1,1 @@
+"""Where each corpus keeps its files, and how they divide into splits."""

@@ -1,0 +1,1 @@
+"""Tiny invented corpora in each distribution's layout, with its known damage."""
