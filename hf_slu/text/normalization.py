@@ -52,6 +52,11 @@ def normalize_value(value: str) -> str:
     return " ".join(normalize_word(value)) or value.strip()
 
 
+def join_elisions(transcript: str) -> str:
+    """Write `l' hôtel` as `l'hôtel` again, as a synthesiser must read it."""
+    return re.sub(r"(?<=') | (?=')", "", transcript)
+
+
 @cache
 def _cached_reader(language: str | None) -> Callable[[str], tuple[str, ...]]:
     return lru_cache(maxsize=2**18)(partial(_read, language))

@@ -1,0 +1,61 @@
+"""`hf-slu synthesize`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def synthesize(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            help="A text file with one tagged sentence a line, a manifest, or a folder of splits."
+        ),
+    ],
+    output: Annotated[Path, typer.Option(help="A new folder.")],
+    language: Annotated[
+        str | None, typer.Option(help="A code such as fr. [default: each row's, or en]")
+    ] = None,
+    voices: Annotated[int, typer.Option(help="How many voices each split has.")] = 40,
+    repeats: Annotated[int, typer.Option(help="How many voices say each sentence.")] = 1,
+    sample_rate: Annotated[int, typer.Option(help="In Hz.")] = 16_000,
+    piper: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A Piper voice (en_US-ljspeech-medium, or an .onnx file) in place of espeak-ng. Repeatable."
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Chooses the voices.")] = 0,
+) -> None:
+    """Voice tagged text into a folder that train opens."""
+    from hf_slu.workflows.synthesize import synthesize
+
+    splits = synthesize(
+        source,
+        output,
+        language=language,
+        voices=voices,
+        repeats=repeats,
+        sample_rate=sample_rate,
+        piper=piper or (),
+        seed=seed,
+    )
+    for split, (utterances, speakers, seconds) in splits.items():
+        if sys.stdout.isatty():
+            print(
+                f"{split:<12}{utterances:>8,} utterances{speakers:>6,} speakers{seconds / 60:>9,.1f} minutes"
+            )
+        else:
+            print(
+                json.dumps(
+                    {
+                        "split": split,
+                        "utterances": utterances,
+                        "speakers": speakers,
+                        "seconds": round(seconds, 2),
+                    }
+                )
+            )
