@@ -3,19 +3,28 @@
 import importlib
 from typing import Any
 
+import wrapt
+
 from hf_slu.errors import SLUError
 
-# Each export loads at first use, since importing Transformers takes seconds.
-_EXPORTS = {
-    "prepare": "hf_slu.workflows.prepare",
-    "score": "hf_slu.workflows.score",
-    "synthesize": "hf_slu.workflows.synthesize",
-}
+_REGISTRATION = "hf_slu.inference.registration"
+_CLASSES = ("SLUConfig", "SLUFeatureExtractor", "SLUForCTC", "SLUPipeline", "SLUProcessor", "SLUTokenizer")
+_COMMANDS = ("predict", "prepare", "score", "synthesize", "train")
 
-__all__ = ["SLUError", *_EXPORTS]
+__all__ = ["SLUError", *_CLASSES, *_COMMANDS]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(_EXPORTS[name]), name)
+    """Load each export at its first use, since importing Transformers takes seconds."""
+    if name in _CLASSES:
+        return getattr(importlib.import_module(_REGISTRATION), name)
+    if name in _COMMANDS:
+        return getattr(importlib.import_module(f"hf_slu.workflows.{name}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+wrapt.register_post_import_hook(lambda _: importlib.import_module(_REGISTRATION), "transformers")

@@ -1,6 +1,7 @@
 """The package's one exception."""
 
-from collections.abc import Iterator
+import difflib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -15,3 +16,10 @@ def located(place: object) -> Iterator[None]:
         yield
     except SLUError as error:
         raise SLUError(f"{place}: {error}") from None
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """Word the hint for a name that is not among `known`."""
+    names = list(known)
+    matches = difflib.get_close_matches(word.lower(), names, n=1)
+    return f"did you mean {matches[0]!r}?" if matches else f"choose from {', '.join(names)}"

@@ -22,30 +22,25 @@ _END_TOLERANCE_SECONDS = 0.1
 
 @dataclass(frozen=True, slots=True)
 class AudioSource:
-    """Where sound is: a file, its bytes or a function that fetches them, and optionally a part of it."""
+    """Where sound is: a file, its bytes, a function that fetches them or samples, and a part of it."""
 
-    file: Path | bytes | Callable[[], bytes]
+    file: Path | bytes | Callable[[], bytes] | Audio
     start: float | None = None
     end: float | None = None
     channel: int | None = None
 
     def read(self) -> Audio:
-        with located(self.file if isinstance(self.file, Path) else "audio bytes"):
-            with self._open() as stream:
-                try:
-                    audio = self._decode_with_libsndfile(stream)
-                except soundfile.LibsndfileError:
-                    stream.seek(0)
-                    audio = self._decode_with_pyav(stream)
+        with located(self.file if isinstance(self.file, Path) else "audio"):
+            audio = self._part_of(self.file) if isinstance(self.file, Audio) else self._decode(self.file)
             return audio if self.channel is None else audio.channel(self.channel)
 
-    def _open(self) -> BinaryIO:
-        if not isinstance(self.file, Path):
-            return io.BytesIO(self.file() if callable(self.file) else self.file)
-        try:
-            return self.file.open("rb")
-        except OSError as error:
-            raise SLUError(error.strerror) from None
+    def _decode(self, file: Path | bytes | Callable[[], bytes]) -> Audio:
+        with _open(file) as stream:
+            try:
+                return self._decode_with_libsndfile(stream)
+            except soundfile.LibsndfileError:
+                stream.seek(0)
+                return self._part_of(_decode_with_pyav(stream))
 
     def _decode_with_libsndfile(self, stream: BinaryIO) -> Audio:
         with soundfile.SoundFile(stream) as sound:
@@ -55,17 +50,7 @@ class AudioSource:
                 sound.seek(first)
             return Audio(sound.read(last - first, dtype="float32", always_2d=True).T, sound.samplerate)
 
-    def _decode_with_pyav(self, stream: BinaryIO) -> Audio:
-        import av
-
-        try:
-            with av.open(stream, "r", options={"format_whitelist": _PYAV_CONTAINERS}) as container:
-                to_float = av.AudioResampler(format="fltp")
-                frames = [part for frame in container.decode(audio=0) for part in to_float.resample(frame)]
-                rate = frames[0].sample_rate
-        except (av.FFmpegError, IndexError, ValueError, OSError):
-            raise SLUError("damaged, or not WAV, FLAC, Ogg, Opus, MP3, M4A or SPHERE audio") from None
-        audio = Audio(np.concatenate([frame.to_ndarray() for frame in frames], axis=1, dtype=np.float32), rate)
+    def _part_of(self, audio: Audio) -> Audio:
         return audio.cut(*self._bounds(audio.duration))
 
     def _bounds(self, duration: float) -> tuple[float, float]:
@@ -74,3 +59,25 @@ class AudioSource:
         if not 0 <= start <= min(end, duration) or end > duration + _END_TOLERANCE_SECONDS:
             raise SLUError(f"{start:g} s to {end:g} s is not a part of this {duration:.2f} s recording")
         return start, min(end, duration)
+
+
+def _open(file: Path | bytes | Callable[[], bytes]) -> BinaryIO:
+    if not isinstance(file, Path):
+        return io.BytesIO(file() if callable(file) else file)
+    try:
+        return file.open("rb")
+    except OSError as error:
+        raise SLUError(error.strerror) from None
+
+
+def _decode_with_pyav(stream: BinaryIO) -> Audio:
+    import av
+
+    try:
+        with av.open(stream, "r", options={"format_whitelist": _PYAV_CONTAINERS}) as container:
+            to_float = av.AudioResampler(format="fltp")
+            frames = [part for frame in container.decode(audio=0) for part in to_float.resample(frame)]
+            rate = frames[0].sample_rate
+    except (av.FFmpegError, IndexError, ValueError, OSError):
+        raise SLUError("damaged, or not WAV, FLAC, Ogg, Opus, MP3, M4A or SPHERE audio") from None
+    return Audio(np.concatenate([frame.to_ndarray() for frame in frames], axis=1, dtype=np.float32), rate)

@@ -1,0 +1,39 @@
+"""The `hf-slu` command: a thin layer over the Python API.
+
+Each command imports its workflow when it runs, so that `--help` answers at once.
+"""
+
+import logging
+import sys
+
+import typer
+
+from hf_slu.cli import predict, prepare, score, synthesize, train
+from hf_slu.errors import SLUError
+from hf_slu.progress import console
+
+app = typer.Typer(
+    help="End-to-end spoken language understanding: audio in, concepts out.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (prepare.prepare, synthesize.synthesize, train.train, predict.predict, score.score):
+    app.command()(command)
+
+
+class _AboveProgressBar(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        console.print(record.getMessage())
+
+
+def main() -> None:
+    logger = logging.getLogger("hf_slu")
+    logger.handlers = [_AboveProgressBar()]
+    logger.setLevel(logging.INFO)
+    try:
+        app(prog_name="hf-slu")
+    except (SLUError, OSError) as error:
+        console.print(f"error: {error}")
+        sys.exit(2)

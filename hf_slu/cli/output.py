@@ -1,0 +1,26 @@
+"""Results on standard output: a table on a terminal, JSON Lines in a pipe."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+Row = Mapping[str, Any]
+
+
+def print_rows(rows: Iterable[Row], cells: Callable[[Row], Iterable[Mapping[str, str]]]) -> None:
+    """`cells` gives the table lines of one row, each by column title."""
+    if not sys.stdout.isatty():
+        for row in rows:
+            print(json.dumps(row, ensure_ascii=False), flush=True)
+        return
+
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    if lines := [line for row in rows for line in cells(row)]:
+        table = Table(*(Column(title, overflow="fold") for title in lines[0]), box=None)
+        for line in lines:
+            table.add_row(*map(Text, line.values()))
+        Console().print(table)

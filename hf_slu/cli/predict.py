@@ -1,0 +1,47 @@
+"""`hf-slu predict`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hf_slu.cli.output import Row, print_rows
+from hf_slu.errors import SLUError
+from hf_slu.progress import console
+
+
+def predict(
+    model: Annotated[str, typer.Argument(help="A model folder or a Hub model.")],
+    inputs: Annotated[list[str], typer.Argument(help="Audio files, folders of them, manifests or data.")],
+    output: Annotated[Path | None, typer.Option(help="Write a .jsonl or .csv manifest here.")] = None,
+    split: Annotated[str, typer.Option(help="The split to read, where data has several.")] = "test",
+    channel: Annotated[int | None, typer.Option(min=0, help="Hear only this channel; 0 is the left.")] = None,
+    chunk_seconds: Annotated[
+        float | None, typer.Option(help="Hear long audio in such chunks. [default: 20]")
+    ] = None,
+    batch_size: Annotated[int | None, typer.Option(min=1, help="Clips heard together. [default: 16]")] = None,
+) -> None:
+    """Find the words and concepts of recordings, with their times."""
+    from hf_slu.workflows.predict import stream_predictions
+
+    failures: list[SLUError] = []
+
+    def report(failure: SLUError) -> None:
+        failures.append(failure)
+        console.print(f"error: {failure}")
+
+    options = {"channel": channel, "chunk_length_s": chunk_seconds, "batch_size": batch_size}
+    rows = stream_predictions(model, inputs, output, split, report, **options)
+    print_rows((row for row in rows if output is None), _cells)
+    if failures:
+        raise typer.Exit(2)
+
+
+def _cells(prediction: Row) -> Iterator[dict[str, str]]:
+    """A line for the utterance, then one for each of its concepts."""
+    yield {"id": prediction["id"], "seconds": "", "concept": "", "text": prediction["transcript"] or ""}
+    for concept in prediction["concepts"]:
+        side = f" (channel {concept['channel']})" if "channel" in concept else ""
+        seconds = f"{concept['start']:.2f}–{concept['end']:.2f}"
+        yield {"id": "", "seconds": seconds, "concept": concept["label"] + side, "text": concept["value"]}

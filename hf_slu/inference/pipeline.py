@@ -1,0 +1,192 @@
+"""The pipeline: any audio in; words and concepts out, with their times."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from numbers import Number
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import Pipeline
+
+from hf_slu.audio.signal import Samples
+from hf_slu.decoding.greedy import FrameScores, decode_greedily
+from hf_slu.errors import SLUError, nearest
+from hf_slu.files import PathLike
+from hf_slu.inference.chunks import DEFAULT_CHUNK_SECONDS, Chunking
+from hf_slu.inference.inputs import Recording, read_recording
+from hf_slu.inference.result import Result
+from hf_slu.model.feature_extraction import pad
+from hf_slu.model.loading import SpeechModel
+from hf_slu.model.tokenization import WORD_BOUNDARY
+from hf_slu.model.utterance_vectors import Vector
+from hf_slu.parallel import attempt_each
+
+TASK = "automatic-speech-recognition"
+
+_DEFAULT_BATCH_SIZE = 16
+# Inputs are read ahead up to this much, so that clips of like length can share a batch.
+_POOL_SECONDS, _POOL_INPUTS = 600, 256
+_SHORTEST_SPEECH_SECONDS = 0.05
+# Times are always given, and `pipeline()` passes on `local_files_only`.
+_IGNORED_OPTIONS = ("return_timestamps", "local_files_only", "num_workers")
+
+
+class SLUPipeline(Pipeline):
+    """What `pipeline("automatic-speech-recognition", model=...)` returns for a model of this package.
+
+    Options, here or at each call:
+        sampling_rate: The rate of bare arrays; by default, the model's.
+        channel: Hear only this channel, numbered from 0.
+        chunk_length_s: The longest stretch that the network hears at once.
+        batch_size: Clips or chunks that the network hears together. It never changes a result.
+    """
+
+    _load_processor = _load_image_processor = _load_video_processor = False
+    _load_feature_extractor = _load_tokenizer = True
+
+    def __init__(self, model: Any, tokenizer: Any, feature_extractor: Any, **kwargs: Any) -> None:
+        if tokenizer.vocab_size != model.config.vocab_size:
+            raise SLUError(
+                f"the network writes {model.config.vocab_size} symbols, and its tokenizer has {tokenizer.vocab_size}"
+            )
+        super().__init__(model.eval(), tokenizer, feature_extractor, **{"task": TASK} | kwargs)
+
+    @classmethod
+    def from_pretrained(cls, name: PathLike, **options: Any) -> "SLUPipeline":
+        """Load a model folder or a Hub model."""
+        model = SpeechModel.load(name)
+        return cls(model.network, model.tokenizer, model.feature_extractor, **options)
+
+    def __call__(self, inputs: Any, **options: Any) -> Any:
+        """Give one result for one input, a list for a list, and an iterator for a dataset or a generator."""
+        if _is_one_input(inputs):
+            return self([inputs], **options)[0]
+        results = map(_or_raise, self.stream(_rows(inputs), **options))
+        return list(results) if isinstance(inputs, list | tuple) else results
+
+    def stream(self, inputs: Iterable[Any], **options: Any) -> Iterator[dict[str, Any] | SLUError]:
+        """Yield each input's result in order, or the error that kept it from being read."""
+        reading, hearing, _ = self._sanitize_parameters(**options)
+        read = partial(self.preprocess, **self._preprocess_params | reading)
+        for pool in _pools(attempt_each(read, inputs, torch.get_num_threads())):
+            recordings = [outcome for outcome in pool if isinstance(outcome, Recording)]
+            scores = iter(self.forward(recordings, **self._forward_params | hearing))
+            for outcome in pool:
+                yield outcome if isinstance(outcome, SLUError) else self.postprocess((outcome, next(scores)))
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        steps = (("sampling_rate", "channel"), ("chunk_length_s", "batch_size"))
+        for name in options.keys() - {*steps[0], *steps[1], *_IGNORED_OPTIONS}:
+            raise SLUError(f"unknown option {name!r}; {nearest(name, [*steps[0], *steps[1]])}")
+        reading, hearing = (
+            {name: options[name] for name in step if options.get(name) is not None} for step in steps
+        )
+        return reading, hearing, {}
+
+    def preprocess(
+        self, given: Any, sampling_rate: int | None = None, channel: int | None = None
+    ) -> Recording:
+        return read_recording(given, self.model.config, sampling_rate, channel)
+
+    def _forward(
+        self,
+        recordings: Sequence[Recording],
+        chunk_length_s: float = DEFAULT_CHUNK_SECONDS,
+        batch_size: int | None = None,
+    ) -> list[list[FrameScores]]:
+        """Give the frame scores of each side of each recording."""
+        chunking = Chunking.of(self.model.config, chunk_length_s)
+        windows = [
+            (side.samples[window], recording.vector)
+            for recording in recordings
+            for side in recording.sides
+            for window in chunking.windows(len(side.samples))
+        ]
+        scores = iter(self._score_windows(windows, batch_size or self._batch_size or _DEFAULT_BATCH_SIZE))
+        blank, boundary = self.model.config.pad_token_id, self.tokenizer.symbols.index(WORD_BOUNDARY)
+        return [
+            [
+                chunking.stitch(
+                    list(islice(scores, len(chunking.windows(len(side.samples))))), blank, boundary
+                )
+                for side in recording.sides
+            ]
+            for recording in recordings
+        ]
+
+    def postprocess(self, heard: tuple[Recording, list[FrameScores]]) -> dict[str, Any]:
+        recording, scores = heard
+        config = self.model.config
+        sides = [
+            (side.channel, decode_greedily(side_scores, self.tokenizer.symbols, config.max_depth))
+            for side, side_scores in zip(recording.sides, scores, strict=True)
+        ]
+        has_transcript = not config.transform.star
+        return Result(
+            sides, config.frame_seconds, recording.offset, recording.duration, has_transcript
+        ).to_dict()
+
+    def _score_windows(
+        self, windows: Sequence[tuple[Samples, Vector | None]], batch_size: int
+    ) -> list[FrameScores]:
+        if batch_size < 1:
+            raise SLUError(f"batch_size must be at least 1, not {batch_size}")
+        scores: dict[int, FrameScores] = {}
+        by_length = sorted(range(len(windows)), key=lambda index: len(windows[index][0]))
+        for start in range(0, len(windows), batch_size):
+            batch = by_length[start : start + batch_size]
+            scores.update(zip(batch, self._score_batch([windows[index] for index in batch]), strict=True))
+        return [scores[index] for index in range(len(windows))]
+
+    def _score_batch(self, windows: Sequence[tuple[Samples, Vector | None]]) -> Iterator[FrameScores]:
+        config = self.model.config
+        features, mask = pad([self.feature_extractor.extract(samples) for samples, _ in windows])
+        vectors = (
+            torch.from_numpy(np.array([v for _, v in windows])).to(self.device)
+            if config.vector_size
+            else None
+        )
+        output = self.model(features.to(self.device), mask.to(self.device), vectors=vectors)
+        log_probs = output.logits.float().log_softmax(-1).cpu().numpy()
+        for (samples, _), scores, length in zip(windows, log_probs, output.lengths.tolist(), strict=True):
+            if len(samples) < _SHORTEST_SPEECH_SECONDS * config.sampling_rate or not samples.any():
+                scores[:, config.pad_token_id] = 0  # Whatever the network imagines there, nothing was said.
+            yield scores[:length]
+
+
+def _is_one_input(inputs: Any) -> bool:
+    if isinstance(inputs, list | tuple):
+        return bool(inputs) and isinstance(inputs[0], Number)
+    is_collection = isinstance(inputs, Iterable) or hasattr(inputs, "__len__")
+    return (
+        isinstance(inputs, str | bytes | bytearray | Mapping | np.ndarray | torch.Tensor) or not is_collection
+    )
+
+
+def _rows(inputs: Any) -> Iterable[Any]:
+    """Keep `datasets` from decoding audio itself, which would need torchcodec."""
+    if "audio" in (getattr(inputs, "features", None) or ()) and hasattr(inputs.features["audio"], "decode"):
+        return inputs.cast_column("audio", replace(inputs.features["audio"], decode=False))
+    return inputs
+
+
+def _or_raise(outcome: dict[str, Any] | SLUError) -> dict[str, Any]:
+    if isinstance(outcome, SLUError):
+        raise outcome
+    return outcome
+
+
+def _pools(outcomes: Iterable[Recording | SLUError]) -> Iterator[list[Recording | SLUError]]:
+    pool: list[Recording | SLUError] = []
+    seconds = 0.0
+    for outcome in outcomes:
+        pool.append(outcome)
+        seconds += outcome.duration if isinstance(outcome, Recording) else 0
+        if seconds >= _POOL_SECONDS or len(pool) >= _POOL_INPUTS:
+            yield pool
+            pool, seconds = [], 0.0
+    if pool:
+        yield pool

@@ -1,0 +1,59 @@
+"""Layers whose results do not depend on padding. Sequences are shaped (batch, time, ..., channels)."""
+
+import torch
+from torch import Tensor, nn
+
+
+def length_mask(lengths: Tensor, time: int) -> Tensor:
+    return torch.arange(time, device=lengths.device) < lengths[:, None]
+
+
+class MaskedBatchNorm(nn.BatchNorm1d):
+    """Batch normalisation over real frames only. Padded frames come out as zeros."""
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:  # type: ignore[override]
+        keep = mask.view(*mask.shape, *[1] * (states.ndim - 2))
+        mean, variance = self._batch_statistics(states, keep) if self.training else self._running_statistics()
+        scale = self.weight * torch.rsqrt(variance + self.eps)
+        return torch.addcmul(self.bias - mean * scale, states, scale) * keep
+
+    def _running_statistics(self) -> tuple[Tensor, Tensor]:
+        return self.get_buffer("running_mean"), self.get_buffer("running_var")
+
+    def _batch_statistics(self, states: Tensor, keep: Tensor) -> tuple[Tensor, Tensor]:
+        real = (states * keep).flatten(0, -2).float()
+        count = keep.sum() * (len(real) // keep.numel())
+        mean = real.sum(0) / count
+        variance = (real.square().sum(0) / count - mean.square()).clamp_min(0)
+        with torch.no_grad():
+            for running, current in zip(self._running_statistics(), (mean, variance), strict=True):
+                # One broken batch must not spoil the statistics for good.
+                running.lerp_(torch.where(current.isfinite(), current, running), self.momentum or 0.0)
+        return mean, variance
+
+
+class BidirectionalLayer(nn.Module):
+    """A bLSTM whose two directions are summed, then normalised.
+
+    Each sequence is reversed within its own length for the backward direction. That keeps padding out as
+    packed sequences do, and leaves the dense shapes that the fast LSTM kernels need.
+    """
+
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.forwards = nn.LSTM(input_size, hidden_size, batch_first=True)
+        self.backwards = nn.LSTM(input_size, hidden_size, batch_first=True)
+        self.norm = MaskedBatchNorm(hidden_size)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        ahead, _ = self.forwards(states)
+        behind, _ = self.backwards(_reverse(states, mask))
+        return self.norm(ahead + _reverse(behind, mask), mask)
+
+
+def _reverse(states: Tensor, mask: Tensor) -> Tensor:
+    batch, time = mask.shape
+    steps = torch.arange(time, device=mask.device)
+    source = torch.where(mask, mask.sum(1, keepdim=True) - 1 - steps, steps)
+    rows = source + time * torch.arange(batch, device=mask.device)[:, None]
+    return states.flatten(0, 1).index_select(0, rows.flatten()).view(batch, time, -1)

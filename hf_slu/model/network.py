@@ -1,0 +1,121 @@
+"""The one network: a front end, bLSTM layers and a CTC head."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+from transformers.utils import ModelOutput
+
+from hf_slu.errors import SLUError
+from hf_slu.model.configuration import InstalledCode, SLUConfig
+from hf_slu.model.front_ends import Convolutions, PretrainedEncoder
+from hf_slu.model.layers import BidirectionalLayer, MaskedBatchNorm, length_mask
+
+IGNORED_LABEL = -100
+_IMPOSSIBLE_LOGIT = -1e4
+
+
+@dataclass
+class SLUOutput(ModelOutput):
+    """`logits` is (batch, frames, symbols), of which `lengths` frames are real.
+
+    `hidden_states` holds the front end's output, then each bLSTM layer's.
+    """
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+    lengths: Tensor | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
+
+
+class SLUForCTC(InstalledCode, PreTrainedModel):
+    """Writes words and concept markers together. A clip's result does not depend on its batch."""
+
+    config_class = SLUConfig
+    main_input_name = "input_features"
+    input_modalities = "audio"
+    _supports_sdpa = True
+
+    def __init__(self, config: SLUConfig) -> None:
+        super().__init__(config)
+        self.front_end = (
+            Convolutions(config)
+            if config.encoder_config is None
+            else PretrainedEncoder.from_config(config.encoder_config)
+        )
+        sizes = [self.front_end.output_size + config.vector_size]
+        sizes += [config.hidden_size] * config.num_hidden_layers
+        self.layers = nn.ModuleList(BidirectionalLayer(size, config.hidden_size) for size in sizes[:-1])
+        self.dropout = nn.Dropout(config.dropout)
+        self.head = nn.Linear(sizes[-1], config.frames_per_step * config.vocab_size)
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Conv2d | nn.LSTM | nn.Linear):
+            module.reset_parameters()
+        elif isinstance(module, MaskedBatchNorm):
+            super()._init_weights(module)
+
+    def forward(
+        self,
+        input_features: Tensor,
+        attention_mask: Tensor | None = None,
+        labels: Tensor | None = None,
+        vectors: Tensor | None = None,
+        encoded: bool = False,
+        output_hidden_states: bool = False,
+        **unused: Any,
+    ) -> SLUOutput:
+        """Score each symbol at each frame.
+
+        Args:
+            input_features: (batch, time, bins), padded on the right.
+            attention_mask: (batch, time), 1 on real frames.
+            labels: (batch, symbols), padded with -100 or the blank. The loss is the mean over symbols.
+            vectors: (batch, config.vector_size), for a model that takes a vector for each utterance.
+            encoded: Whether `input_features` are already the front end's outputs.
+        """
+        if attention_mask is None:
+            attention_mask = torch.ones_like(input_features[..., 0], dtype=torch.long)
+        states, lengths = input_features.to(self.dtype), attention_mask.long().sum(1)
+        if not encoded:
+            states, lengths = self.front_end(states, lengths)
+        mask = length_mask(lengths, states.shape[1])
+
+        hidden_states = [states]
+        if self.config.vector_size:
+            if vectors is None:
+                raise SLUError(f"this model needs `vectors`, made from each row's {self.config.vector_field}")
+            states = torch.cat([states, vectors[:, None].expand(-1, states.shape[1], -1).to(states.dtype)], 2)
+        for depth, layer in enumerate(self.layers):
+            update = layer(self.dropout(states), mask)
+            states = states + update if self.config.residual and depth else update
+            if output_hidden_states:
+                hidden_states.append(states)
+
+        logits = self.head(self.dropout(states)).view(len(states), -1, self.config.vocab_size)
+        lengths = lengths * self.config.frames_per_step
+        logits = self._blank_out_padding(logits, lengths)
+        return SLUOutput(
+            loss=None if labels is None else self.loss(logits, lengths, labels),
+            logits=logits,
+            lengths=lengths,
+            hidden_states=tuple(hidden_states) if output_hidden_states else None,
+        )
+
+    def loss(self, logits: Tensor, lengths: Tensor, labels: Tensor) -> Tensor:
+        blank = self.config.pad_token_id
+        label_lengths = ((labels != IGNORED_LABEL) & (labels != blank)).sum(1)
+        log_probs = logits.float().log_softmax(-1).transpose(0, 1)
+        total = nn.functional.ctc_loss(
+            log_probs, labels.clamp_min(0), lengths, label_lengths, blank=blank, reduction="sum"
+        )
+        return total / label_lengths.sum().clamp_min(1)
+
+    def _blank_out_padding(self, logits: Tensor, lengths: Tensor) -> Tensor:
+        """Code written for other CTC models takes the best symbol of every frame, padded or not."""
+        symbols = torch.arange(self.config.vocab_size, device=logits.device)
+        only_blank = (symbols != self.config.pad_token_id).to(logits.dtype) * _IMPOSSIBLE_LOGIT
+        return torch.where(length_mask(lengths, logits.shape[1])[..., None], logits, only_blank)

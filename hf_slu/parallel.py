@@ -1,0 +1,32 @@
+"""Work on several threads, with results in order and a bounded look-ahead."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from hf_slu.errors import SLUError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def attempt_each(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result | SLUError]:
+    """Yield each item's result, or the `SLUError` that it raised, so that one bad item spares the others."""
+
+    def attempt(item: Item) -> Result | SLUError:
+        try:
+            return function(item)
+        except SLUError as error:
+            return error
+
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Result | SLUError]] = deque()
+        for item in items:
+            pending.append(pool.submit(attempt, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -1,0 +1,25 @@
+"""Joining the other processes that `accelerate launch` started."""
+
+import atexit
+import logging
+from datetime import timedelta
+from functools import cache
+
+from accelerate import PartialState
+from accelerate.utils import parse_flag_from_env
+
+from hf_slu.progress import console
+
+# A process may wait this long for another to read its share of a large corpus.
+_PATIENCE = timedelta(hours=6)
+
+
+@cache
+def join_processes() -> PartialState:
+    """Join the process group, if there is one. Only the main process reports progress."""
+    state = PartialState(cpu=parse_flag_from_env("ACCELERATE_USE_CPU"), timeout=_PATIENCE)
+    atexit.register(state.destroy_process_group)  # An open group can abort the interpreter's exit.
+    if not state.is_main_process:
+        console.quiet = True
+        logging.getLogger("hf_slu").setLevel(logging.ERROR)
+    return state

@@ -1,0 +1,113 @@
+"""`train`: from a recipe, or from data alone, to one complete model folder."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from accelerate.tracking import get_available_trackers
+
+from hf_slu.corpora.data import Data, load_training_data
+from hf_slu.errors import SLUError
+from hf_slu.files import PathLike
+from hf_slu.model.loading import Encoder, SpeechModel
+from hf_slu.training.corpus import Corpus, Rows
+from hf_slu.training.curriculum import Curriculum, Summary
+from hf_slu.training.plan import plan_stages
+from hf_slu.training.recipe import Recipe
+from hf_slu.training.recipe_file import read_recipe
+from hf_slu.training.run_folder import RunFolder
+from hf_slu.training.sizing import WIDE_BAND_RATE
+from hf_slu.workflows.processes import join_processes
+
+_IN_MEMORY = "dataset"
+
+
+def train(
+    recipe: PathLike | Mapping[str, Any] | None = None,
+    *,
+    data: "Data | None" = None,
+    encoder: PathLike | None = None,
+    output: PathLike | None = None,
+    language: str | None = None,
+    overrides: Sequence[str] = (),
+    dry_run: bool = False,
+) -> list[Summary]:
+    """Train a model into `output`, or resume that run, and give a summary of each stage.
+
+    Args:
+        recipe: A YAML file or its content. Without one, there is one stage, sized for the data and the device.
+        data: The data of the stages that name none.
+        encoder: A Transformers speech encoder to use as the front end.
+        language: The language in which digits are spelled out, if the rows do not say.
+        overrides: Changes to the recipe, such as `stages.0.epochs=5`.
+        dry_run: Check the recipe and the data and describe the stages, without training or writing.
+    """
+    in_memory = {} if data is None or isinstance(data, str | Path) else {_IN_MEMORY: data}
+    settings = {"data": _IN_MEMORY if in_memory else data, "output": output, "language": language}
+    checked = read_recipe(recipe, overrides, network__encoder=encoder, **settings)
+    if not (checked.output or dry_run):
+        raise SLUError("name the model's folder with --output")
+    sources = {name: in_memory.get(name, checked.corpora.get(name, name)) for name in checked.corpus_names()}
+    rows = {name: Rows.checked(*load_training_data(source)) for name, source in sources.items()}
+
+    state = join_processes()
+    with ExitStack() as stack:
+        folder = None if dry_run else RunFolder(str(checked.output))
+        if folder:
+            identity = _identity(checked, rows)
+            folder.check(identity)
+            if result := folder.result():
+                return result
+            state.wait_for_everyone()
+            if state.is_main_process:
+                stack.enter_context(folder.claim(identity))
+            state.wait_for_everyone()
+
+        network = checked.network
+        pretrained = Encoder.load(network.encoder, network.encoder_layers) if network.encoder else None
+        starts = {stage.init: SpeechModel.load(stage.init) for stage in checked.stages if stage.init}
+        rate = max(
+            [network.sampling_rate or WIDE_BAND_RATE]
+            + [source.feature_extractor.sampling_rate for source in (pretrained, *starts.values()) if source]
+        )
+        corpora = {name: Corpus.decode(found, rate, folder and folder.cache) for name, found in rows.items()}
+        plans = list(
+            plan_stages(checked, corpora, pretrained, starts, state.device.type == "cpu", state.num_processes)
+        )
+        if not folder:
+            return [plan.summary() for plan in plans]
+        accelerator = stack.enter_context(_accelerator(checked.tracker, folder))
+        return Curriculum(plans, pretrained, starts, folder, accelerator, checked.checkpoint_seconds).run()
+
+
+def _identity(recipe: Recipe, rows: Mapping[str, Rows]) -> dict[str, Any]:
+    """What decides a run's weights. Where its corpora lie does not, so they may move."""
+    settings = recipe.model_dump(mode="json", exclude_defaults=True, include={"language", "seed", "network"})
+    stages = [
+        stage.model_dump(mode="json", exclude_defaults=True)
+        | {"data": [rows[name].fingerprint for name in recipe.data_of(stage)]}
+        | {"validation": [rows[name].fingerprint for name in stage.validation]}
+        for stage in recipe.stages
+    ]
+    return settings | {"stages": stages}
+
+
+@contextmanager
+def _accelerator(tracker: str | None, folder: RunFolder) -> Iterator[Accelerator]:
+    if tracker and tracker not in map(str, get_available_trackers()):
+        raise SLUError(f"the tracker {tracker!r} is not installed, or Accelerate has none of that name")
+    # `accelerate launch` sets the precision itself.
+    precision = (
+        "fp16" if torch.cuda.is_available() and "ACCELERATE_MIXED_PRECISION" not in os.environ else None
+    )
+    accelerator = Accelerator(mixed_precision=precision, log_with=tracker, project_dir=folder.work)
+    accelerator.init_trackers("logs")
+    try:
+        yield accelerator
+    finally:
+        for each in accelerator.trackers:
+            each.finish()
