@@ -128,5 +128,5 @@ def _check_version(place: object, schema: pa.Schema) -> None:
     version = (schema.metadata or {}).get(FORMAT_KEY.encode(), b"0").decode(errors="replace")
     if not version.isdecimal() or int(version) > FORMAT_VERSION:
         raise SLUError(
-            f"{place}: prepared in format {version}, but this hf_slu reads up to {FORMAT_VERSION}; upgrade hf_slu"
+            f"{place}: prepared in format {version}, but this hf_slu reads up to {FORMAT_VERSION}; upgrade it"
         )

@@ -43,13 +43,11 @@ class _Split(NamedTuple):
     folder: Path
 
 
-def load_split(
-    data: Data, split: str, *, hypotheses: bool = False, read_text: bool = True
-) -> list[Utterance]:
+def load_split(data: Data, split: str, **options: bool) -> list[Utterance]:
     """Read one split. A lone manifest or `Dataset` stands for any. The options are `read_manifest`'s."""
     splits = _open(data)
     rows, folder = splits if isinstance(splits, _Split) else _choose(splits, split, data)
-    return to_utterances(rows(), folder, hypotheses=hypotheses, read_text=read_text)
+    return to_utterances(rows(), folder, **options)
 
 
 def load_training_data(data: Data) -> tuple[list[Utterance], list[Utterance]]:

@@ -16,13 +16,18 @@ from hf_slu.files import PathLike, atomic_path
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 
 
-def read_manifest(path: PathLike, hypotheses: bool = False, *, read_text: bool = True) -> list[Utterance]:
+def read_manifest(
+    path: PathLike, hypotheses: bool = False, *, read_text: bool = True, read_audio: bool = True
+) -> list[Utterance]:
     """Read every row. Malformed tags are an error in references, and are repaired in `hypotheses`.
 
-    With `read_text=False`, `text` and `concepts` are neither checked nor kept.
+    With `read_text=False`, `text` and `concepts` are neither checked nor kept. With `read_audio=False`,
+    neither is the `audio` of a row that has an id, which saves a scorer a third of the time.
     """
     rows = read_table(path, COLUMNS)
-    return to_utterances(rows, Path(path).absolute().parent, hypotheses=hypotheses, read_text=read_text)
+    return to_utterances(
+        rows, Path(path).absolute().parent, hypotheses=hypotheses, read_text=read_text, read_audio=read_audio
+    )
 
 
 def write_manifest(path: PathLike, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -32,7 +37,10 @@ def write_manifest(path: PathLike, rows: Iterable[Mapping[str, Any]]) -> None:
     """
     path = Path(path)
     rows = _with_relative_audio(rows, path.absolute().parent.resolve())
-    with atomic_path(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with (
+        atomic_path(path) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
         if delimiter := _DELIMITERS.get(path.suffix.lower()):
             _write_delimited(file, list(rows), delimiter)
         else:
@@ -53,8 +61,8 @@ def _with_relative_audio(rows: Iterable[Mapping[str, Any]], folder: Path) -> Ite
 
 def _write_delimited(file: TextIO, rows: list[Mapping[str, Any]], delimiter: str) -> None:
     header = list(dict.fromkeys(name for row in rows for name in row)) or ["id", "text"]
-    # A spreadsheet that splits at semicolons would find a formula inside a cell that is not quoted.
     csv.writer(file, delimiter=delimiter).writerow(map(escape_formula, header))
+    # A spreadsheet that splits at semicolons would find a formula inside a cell that is not quoted.
     writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows([_cell(row.get(name)) for name in header] for row in rows)
 

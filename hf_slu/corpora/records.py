@@ -3,6 +3,7 @@
 import gc
 import json
 import math
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,10 +21,16 @@ from hf_slu.text.tagged import TaggedText
 COLUMNS = ("id", "audio", "start", "end", "channel", "text", "intent", "speaker", "language", "concepts")
 
 _CHANNEL_NAMES = {"left": 0, "l": 0, "right": 1, "r": 1}
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def to_utterances(
-    rows: Iterable[Row], folder: Path, *, hypotheses: bool = False, read_text: bool = True
+    rows: Iterable[Row],
+    folder: Path,
+    *,
+    hypotheses: bool = False,
+    read_text: bool = True,
+    read_audio: bool = True,
 ) -> list[Utterance]:
     """Check each row, and that ids are unique. Audio paths are relative to `folder`."""
     utterances: list[Utterance] = []
@@ -34,6 +41,8 @@ def to_utterances(
                 name = _name(fields.pop("id", None), "id")
                 if name is None and (name := _audio_name(fields.get("audio"))):
                     named_by_audio.append(len(utterances))
+                elif not read_audio:
+                    fields.pop("audio", None)
                 name = name or str(len(utterances) + 1)
                 utterances.append(_utterance(name, fields, origin, folder, hypotheses, read_text))
             except SLUError as error:
@@ -65,7 +74,8 @@ def _utterance(
 ) -> Utterance:
     """What is left in `fields` becomes `extra`."""
     audio, text = fields.pop("audio", None), fields.pop("text", None)
-    if not (audio or hypotheses) and text is None and "intent" not in fields:
+    # An empty text is a reference with no words, unless its audio cell is empty too, as in a row of totals.
+    if not (audio or text or hypotheses or fields.get("intent")) and (text is None or audio == ""):
         raise SLUError("the row has neither `audio` nor `text`")
     audio = _audio(audio, fields, folder) if audio else None
     intent = speaker = language = None
@@ -81,6 +91,8 @@ def _utterance(
 
 def _text(written: Any, fields: dict[str, Any], hypothesis: bool) -> TaggedText:
     written = _name(written, "text") or ""
+    if not written.isascii() and _SURROGATE.search(written):
+        raise SLUError("`text` holds half of a character, as an escape from \\ud800 to \\udfff")
     if fields:
         _decode_cells(fields)
     details = fields.get("concepts")

@@ -57,7 +57,7 @@ def read_text(path: PathLike) -> str:
     ).best()
     if text is None or "\0" in str(text):
         raise SLUError(f"{path}: not a text file; save it as CSV, JSON Lines or plain text, in UTF-8")
-    return io.IncrementalNewlineDecoder(None, translate=True).decode(str(text), final=True)
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def escape_formula(cell: str) -> str:

@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from functools import cache, lru_cache, partial
-from itertools import chain, pairwise
+from functools import cache
+from itertools import pairwise
 
 import regex
 
@@ -25,26 +24,28 @@ _WORD = regex.compile(
     r"|[%€$£°&+@]"
     rf"|(?<!\S){regex.escape(STAR)}(?!\S)"
 )
-# What a word-by-word reading would get wrong: "10 000", "l 'étage", "aujourd' hui".
-_DEPENDS_ON_NEIGHBOURS = re.compile(rf"\d| [{_APOSTROPHES}]|[uU][{_APOSTROPHES}] |[rR][dD][{_APOSTROPHES}] ")
+# What a word-by-word reading would get wrong: "l 'étage", "aujourd' hui" and, if it is spelled, "10 000".
+_SPLIT_WORD = re.compile(rf"^[{_APOSTROPHES}]|(?i:aujourd|quelqu)[{_APOSTROPHES}]$")
+_MAX_REMEMBERED_WORDS = 2**18
 
 
 def normalize(text: TaggedText, language: str | None = None) -> TaggedText:
     """Give the words as they are spoken, in lower case. Labels and values stay as they are."""
-    spoken = list(map(_cached_reader(language), text.words))
-    if tuple(chain.from_iterable(spoken)) == text.words:
+    lexicon = _lexicon(language)
+    if lexicon.unchanged.issuperset(text.words):
         return text
-    if _DEPENDS_ON_NEIGHBOURS.search(text.transcript):
+    spoken = list(map(lexicon.__getitem__, text.words))
+    if not lexicon.read_with_neighbours.isdisjoint(text.words):
         spoken = [()] * len(text.words)
         edges = {0, len(text.words)}.union(*((concept.start, concept.stop) for concept in text.concepts))
         for start, stop in pairwise(sorted(edges)):
-            spoken[start] = _read(language, " ".join(text.words[start:stop]))
+            spoken[start] = lexicon[" ".join(text.words[start:stop])]
     return text.reword(spoken)
 
 
 def normalize_word(word: str, language: str | None = None) -> tuple[str, ...]:
     """Give the spoken words that one written word stands for."""
-    return _cached_reader(language)(word)
+    return _lexicon(language)[word]
 
 
 def normalize_value(value: str) -> str:
@@ -57,15 +58,26 @@ def join_elisions(transcript: str) -> str:
     return re.sub(r"(?<=') | (?=')", "", transcript)
 
 
-@cache
-def _cached_reader(language: str | None) -> Callable[[str], tuple[str, ...]]:
-    return lru_cache(maxsize=2**18)(partial(_read, language))
+class _Lexicon(dict[str, tuple[str, ...]]):
+    """The spoken words of each written one met so far, in one language."""
+
+    def __init__(self, language: str | None) -> None:
+        self._speller = speller_for(language)
+        self.unchanged: set[str] = set()
+        self.read_with_neighbours: set[str] = set()
+
+    def __missing__(self, written: str) -> tuple[str, ...]:
+        text = unicodedata.normalize("NFKC", written.translate(_VARIANTS)).lower().translate(_VARIANTS)
+        text = _STRAY_SPACE.sub(r"\1\2", unicodedata.normalize("NFKC", _UNSPOKEN.sub("", text)))
+        spoken = tuple(_WORD.findall(self._speller.spell(text) if self._speller else text))
+        if len(self) > _MAX_REMEMBERED_WORDS:
+            _lexicon.cache_clear()
+        if _SPLIT_WORD.search(written) or (self._speller and any(map(str.isdecimal, text))):
+            self.read_with_neighbours.add(written)
+        elif spoken == (written,):
+            self.unchanged.add(written)
+        self[written] = spoken
+        return spoken
 
 
-def _read(language: str | None, written: str) -> tuple[str, ...]:
-    text = unicodedata.normalize("NFKC", written.translate(_VARIANTS)).lower().translate(_VARIANTS)
-    text = unicodedata.normalize("NFKC", _UNSPOKEN.sub("", text))
-    text = _STRAY_SPACE.sub(r"\1\2", text)
-    if speller := speller_for(language):
-        text = speller.spell(text)
-    return tuple(_WORD.findall(text))
+_lexicon = cache(_Lexicon)

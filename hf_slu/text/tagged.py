@@ -15,8 +15,9 @@ STAR = "*"
 MAX_DEPTH = 32
 
 _LABEL = r"[^\s<>/][^\s<>]*"
-_FLAT_CONCEPT = re.compile(rf"<({_LABEL})>([^<>]*)(?:</\1>|>)")
+_FLAT_CONCEPT = re.compile(rf"<({_LABEL}+)>([^<>]*+)(?:</\1>|>)")
 _TOKEN = re.compile(r"[^\s<>]+|<[^\s<>]+>|[<>]")
+_new = tuple.__new__  # Builds a named tuple in a third of its constructor's time.
 
 
 class Concept(NamedTuple):
@@ -99,8 +100,14 @@ class TaggedText:
         if not self.concepts or (len(words) == len(self.words) and all(replacements)):
             return TaggedText(words, self.concepts)
         offsets = [0, *accumulate(map(len, replacements))]
-        tags = [_Tag(c.label, offsets[c.start], c.value, offsets[c.stop]) for c in self.concepts]
-        return _assemble(words, tags)
+        moved = [
+            _new(Concept, (label, offsets[start], offsets[stop], parent, value))
+            for label, start, stop, parent, value in self.concepts
+            if offsets[start] < offsets[stop]
+        ]
+        if len(moved) == len(self.concepts):
+            return TaggedText(words, tuple(moved))
+        return _assemble(words, [_Tag(c.label, c.start, c.value, c.stop) for c in moved])
 
     def __str__(self) -> str:
         return " ".join(self.tokens())
@@ -139,8 +146,8 @@ def _read_flat(text: str, values: Sequence[str | None]) -> TaggedText | None:
         words += pieces[index + 1].split()
         if len(words) == start:
             return None
-        value = values[len(concepts)] if len(concepts) < len(values) else None
-        concepts.append(Concept(pieces[index], start, len(words), None, value))
+        value = values[len(concepts)] if values and len(concepts) < len(values) else None
+        concepts.append(_new(Concept, (pieces[index], start, len(words), None, value)))
         words += pieces[index + 2].split()
     return TaggedText(tuple(words), tuple(concepts))
 
