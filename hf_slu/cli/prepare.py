@@ -1,11 +1,11 @@
 """`hf-slu prepare`."""
 
-import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from hf_slu.cli.output import Row, print_rows
 
 _CORPORA = (
     "A corpus (media, portmedia, ester1, ester2, quaero, etape, epac, repere, decoda, slurp, slue, massive) "
@@ -27,9 +27,6 @@ def prepare(
     workers: Annotated[int | None, typer.Option(help="Threads that cut audio. [default: all cores]")] = None,
 ) -> None:
     """Convert a corpus into a folder that datasets.load_dataset and train open."""
-    from rich.console import Console
-    from rich.table import Column, Table
-
     from hf_slu.workflows.prepare import prepare
 
     summaries = prepare(
@@ -43,15 +40,14 @@ def prepare(
         text_column=text_column,
         workers=workers,
     )
-    if not sys.stdout.isatty():
-        for name, summary in summaries.items():
-            notes = {"skipped": summary.skipped, "repaired": summary.repaired}
-            print(json.dumps({"split": name, **summary.figures(), **notes}))
-        return
-    rows = {
-        name: each.figures() | {"skipped": sum(each.skipped.values())} for name, each in summaries.items()
-    }
-    table = Table("split", *(Column(title, justify="right") for title in next(iter(rows.values()))), box=None)
-    for name, figures in rows.items():
-        table.add_row(name, *(f"{x:,.2f}" if isinstance(x, float) else f"{x:,}" for x in figures.values()))
-    Console().print(table)
+    print_rows(
+        ({"split": name, **each.figures(), **each.note_counts()} for name, each in summaries.items()), _cells
+    )
+
+
+def _cells(row: Row) -> list[dict[str, str]]:
+    counts = {name: row[name] for name in ("utterances", "speakers", "labels", "concepts", "intents")}
+    counts["skipped"] = sum(row["skipped"].values())
+    return [
+        {"split": row["split"], "hours": f"{row['hours']:.2f}"} | {k: f"{n:,}" for k, n in counts.items()}
+    ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from hf_slu.corpora.utterance import Utterance
 
@@ -18,6 +18,7 @@ OPERATOR = "operator's turn"
 class Note:
     """`reason` is one of few phrases, so that notes can be counted. `origin` names the file and row."""
 
+    action: ClassVar[str]
     reason: str
     origin: str
 
@@ -25,9 +26,13 @@ class Note:
 class Skipped(Note):
     """A segment or a file that is left out."""
 
+    action = "skipped"
+
 
 class Repaired(Note):
     """Damage that was mended."""
+
+    action = "repaired"
 
 
 Item = Utterance | Note

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from hf_slu.audio.reading import AUDIO_SUFFIXES
 from hf_slu.errors import SLUError
+from hf_slu.files import PathLike
 
 _LOSSLESS_SUFFIXES = (".wav", ".flac", ".sph")
 # An absolute path, or one that starts with a placeholder such as SpeechBrain's `$data_root`.
@@ -33,6 +35,19 @@ class Source:
         for path in (self.path, self.audio, self.themes):
             if path is not None and not path.exists():
                 raise SLUError(f"{path} does not exist")
+
+    @classmethod
+    def of(
+        cls,
+        path: PathLike,
+        audio: PathLike | None,
+        language: str | None,
+        split: str | None,
+        themes: PathLike | None,
+        text_column: str | None,
+    ) -> Self:
+        audio_folder, theme_table = (None if each is None else Path(each) for each in (audio, themes))
+        return cls(Path(path), audio_folder, language, split, theme_table, text_column)
 
     @property
     def root(self) -> Path:
@@ -70,17 +85,7 @@ class Source:
     def recording(self, name: str, near: Path) -> Path | None:
         """Find the audio file of that name, whatever its audio suffix. Of several, the closest to `near`."""
         paths = self.recordings.get(fold(audio_stem(name)))
-        if not paths or len(paths) == 1:
-            return paths[0] if paths else None
-        best = max(paths, key=lambda path: _closeness(path, near))
-        for path in paths:
-            if (
-                path != best
-                and path.suffix == best.suffix
-                and _closeness(path, near) == _closeness(best, near)
-            ):
-                raise SLUError(f"{name} could be {best} or {path}; give the right folder as --audio")
-        return best
+        return closest(paths, near) if paths else None
 
     def locate(self, written: str, listing: Path) -> Path | None:
         """Find an audio path that `listing` holds, even if the corpus has moved since it was written.
@@ -111,11 +116,25 @@ def audio_stem(written: str) -> str:
     return name.stem if name.suffix.lower() in AUDIO_SUFFIXES else name.name
 
 
-def _closeness(path: Path, near: Path) -> tuple[int, bool, int]:
-    """Rank by the folder that holds both, then by being side by side, then by folder names in common."""
+def closest(paths: list[Path], near: Path) -> Path:
+    """Choose among files of one stem the one that goes with `near`. Of two formats, the first wins."""
+    if len(paths) == 1:
+        return paths[0]
+    folder = near.parent.parts
+    if beside := [path for path in paths if path.parts[:-1] == folder]:
+        return beside[0]
+    best, *others = sorted(paths, key=lambda path: _closeness(path, near), reverse=True)
+    for other in others:
+        if other.suffix == best.suffix and _closeness(other, near) == _closeness(best, near):
+            raise SLUError(f"{near}: cannot choose between {best} and {other}; give a folder with only one")
+    return best
+
+
+def _closeness(path: Path, near: Path) -> tuple[int, int]:
+    """Rank by the folder that holds both, then by folder names in common."""
     folder, other = path.absolute().parent, near.absolute().parent
     holding_both = len({folder, *folder.parents} & {other, *other.parents})
-    return holding_both, folder == other, len({*folder.parts} & {*other.parts})
+    return holding_both, len({*folder.parts} & {*other.parts})
 
 
 def _walk(root: Path) -> Iterator[Path]:

@@ -10,10 +10,11 @@ from hf_slu.errors import SLUError
 
 logger = logging.getLogger(__name__)
 
+# `testa` and `testb` are CoNLL's.
 _KEYWORDS = {
     "train": ("train", "training", "apprentissage"),
-    "validation": ("validation", "valid", "val", "dev", "devel", "development"),
-    "test": ("test", "testing", "eval", "evaluation"),
+    "validation": ("validation", "valid", "val", "dev", "devel", "development", "testa"),
+    "test": ("test", "testing", "eval", "evaluation", "testb"),
 }
 _SPLIT_OF = {keyword: split for split, keywords in _KEYWORDS.items() for keyword in keywords}
 _UNNAMED = "other"
@@ -60,7 +61,7 @@ def _named_set(source: Source, path: Path, by_stem: bool) -> tuple[str, str] | N
     stem = path.name.partition(".")[0].lower()
     names = [folder.lower() for folder in reversed(path.relative_to(source.root).parent.parts)]
     if by_stem or stem in _SPLIT_OF:
-        names.insert(0, path.stem.lower())
+        names.insert(0, path.name.lower())
     if (own_name := source.root.resolve().name.lower()) in _SPLIT_OF:
         names.append(own_name)
     for name in names:

@@ -42,18 +42,11 @@ def prepare(
     if workers is not None and workers < 1:
         raise SLUError(f"workers must be at least 1, not {workers}")
     entry = find_corpus(corpus)
-    files = Source(Path(source), _optional_path(audio), language, split, _optional_path(themes), text_column)
+    files = Source.of(source, audio, language, split, themes, text_column)
     with new_folder(output) as folder:
         summaries = convert(entry, files, folder, workers)
     for name, summary in summaries.items():
-        for action, counts in (("skipped", summary.skipped), ("repaired", summary.repaired)):
-            if counts:
-                reasons = ", ".join(f"{reason} ({count:,})" for reason, count in counts.items())
-                logger.warning("%s: %s: %s", name, action, reasons)
+        summary.log_notes(name)
     if any(summary.notes for summary in summaries.values()):
         logger.warning("%s gives the file and line of each", Path(output, NOTES_FILE))
     return summaries
-
-
-def _optional_path(path: PathLike | None) -> Path | None:
-    return None if path is None else Path(path)

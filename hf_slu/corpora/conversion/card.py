@@ -36,7 +36,7 @@ def dataset_card(corpus: Corpus, summaries: Mapping[str, SplitSummary], fingerpr
     notes = [
         {"split": name, "action": action, "reason": reason, "count": count}
         for name, summary in summaries.items()
-        for action, counts in (("skipped", summary.skipped), ("repaired", summary.repaired))
+        for action, counts in summary.note_counts().items()
         for reason, count in counts.items()
     ]
     return _CARD.format(

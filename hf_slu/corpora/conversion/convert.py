@@ -79,6 +79,5 @@ def _write_notes(path: Path, summaries: Mapping[str, SplitSummary]) -> None:
     with path.open("w", encoding="utf-8") as file:
         for name, summary in summaries.items():
             for note in summary.notes:
-                action = "skipped" if isinstance(note, Skipped) else "repaired"
-                line = {"split": name, "action": action, "reason": note.reason, "origin": note.origin}
+                line = {"split": name, "action": note.action, "reason": note.reason, "origin": note.origin}
                 print(json.dumps(line), file=file)

@@ -36,8 +36,9 @@ class _Recording(NamedTuple):
     read: Callable[[int, int], np.ndarray]  # From one frame to another, shaped (channels, time).
 
     def bounds(self, part: AudioSource) -> tuple[int, int]:
+        """An end with no start is a manifest's rough duration, which may well be past the real one."""
         last = self.frames if part.end is None else round(part.end * self.rate)
-        return round((part.start or 0) * self.rate), last
+        return (0, min(last, self.frames)) if part.start is None else (round(part.start * self.rate), last)
 
 
 def cut(rows: Sequence[Row]) -> Iterator[Clip | Skipped]:

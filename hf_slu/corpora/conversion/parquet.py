@@ -29,7 +29,7 @@ _COLUMNS = {
 _OPTIONAL = {"audio": "audio", "duration": "audio", "prompt": "prompt", "conversation": "conversation"}
 
 # Fetching one row's audio reads its whole group.
-_GROUP_ROWS = 100
+GROUP_ROWS = 100
 _GROUP_AUDIO_BYTES = 16 * 2**20
 
 
@@ -72,7 +72,7 @@ def _row_groups(clips: Iterable[Clip]) -> Iterator[list[Clip]]:
     for clip in clips:
         group.append(clip)
         size += len(clip.flac or b"")
-        if len(group) == _GROUP_ROWS or size >= _GROUP_AUDIO_BYTES:
+        if len(group) == GROUP_ROWS or size >= _GROUP_AUDIO_BYTES:
             yield group
             group, size = [], 0
     if group:

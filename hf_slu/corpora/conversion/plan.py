@@ -1,5 +1,6 @@
 """The first pass: read all annotations, so that a mistake in them is found before any audio is cut."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -67,6 +68,9 @@ class Split:
 
 
 def plan(corpus: Corpus, source: Source) -> dict[str, Split]:
+    for option in ("themes", "text_column"):
+        if getattr(source, option) and option != corpus.option:
+            raise SLUError(f"--{option.replace('_', '-')} does not apply to {corpus.name}")
     splits: dict[str, Split] = defaultdict(Split)
     for part in track(corpus.read(source), "Reading annotations"):
         split = splits[split_name(source.split or part.split)]
@@ -78,7 +82,7 @@ def plan(corpus: Corpus, source: Source) -> dict[str, Split]:
             elif earlier := split.rows.get(item.id):
                 raise SLUError(f"{item.origin}: the id {item.id!r} was already used at {earlier.origin}")
             else:
-                split.rows[item.id] = _row(item, source.language or corpus.language)
+                split.rows[item.id] = _row(item, source.language or item.language or corpus.language)
     if not any(split.rows for split in splits.values()):
         raise nothing_usable(source, (note for split in splits.values() for note in split.notes))
     return {name: splits[name] for name in in_order(splits)}
@@ -107,7 +111,7 @@ def _row(utterance: Utterance, language: str | None) -> Row:
         values=tuple(concept.value for concept in concepts),
         intent=utterance.intent,
         speaker=utterance.speaker,
-        language=utterance.language or language,
+        language=language and re.split("[-_]", language.lower())[0],
         prompt=utterance.extra.get("prompt"),
         conversation=utterance.extra.get("conversation"),
         origin=utterance.origin,

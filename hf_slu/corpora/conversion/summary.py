@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from hf_slu.corpora.conversion.cutting import Clip
 from hf_slu.corpora.items import Note, Repaired, Skipped
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -59,6 +62,15 @@ class SplitSummary:
             "concepts": self.labels.total(),
             "intents": len(self.intents),
         }
+
+    def log_notes(self, split: str) -> None:
+        for action, counts in self.note_counts().items():
+            if counts:
+                reasons = ", ".join(f"{reason} ({count:,})" for reason, count in counts.items())
+                logger.warning("%s: %s: %s", split, action, reasons)
+
+    def note_counts(self) -> dict[str, dict[str, int]]:
+        return {Skipped.action: self.skipped, Repaired.action: self.repaired}
 
     def _count(self, kind: type[Note]) -> dict[str, int]:
         return dict(Counter(note.reason for note in self.notes if isinstance(note, kind)).most_common())

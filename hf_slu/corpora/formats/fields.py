@@ -2,10 +2,30 @@
 
 import math
 import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
 
 from hf_slu.errors import SLUError
 
 _NOT_IN_LABELS = re.compile(r"[\s<>]+")
+
+
+def cell(cells: Mapping[str, Any], *names: str) -> str | None:
+    """Give the first of these columns that is not empty, as text."""
+    for name in names:
+        value = cells.get(name)
+        if isinstance(value, list | dict):
+            raise SLUError(f"{name} must be text or a number, not {value!r:.60}")
+        if value is not None and (text := str(value).strip()):
+            return unicodedata.normalize("NFC", text)
+    return None
+
+
+def required(cells: Mapping[str, Any], *names: str) -> str:
+    if (text := cell(cells, *names)) is None:
+        raise SLUError(f"looked for a value under {' or '.join(names)}, and found none")
+    return text
 
 
 def seconds(written: object, name: str) -> float:
@@ -14,13 +34,13 @@ def seconds(written: object, name: str) -> float:
         value = float(str(written).replace(",", "."))
     except ValueError:
         value = math.nan
-    if not math.isfinite(value):
-        raise SLUError(f"{name} is missing" if written is None else f"{name} is not a number: {written!r}")
+    if not abs(value) < 1e12:
+        raise SLUError(f"{name} is missing" if written is None else f"{name} is not a time: {written!r:.60}")
     return value
 
 
 def label(written: str) -> str:
     """Make a corpus's label fit in a tag."""
-    if name := _NOT_IN_LABELS.sub("_", written.strip()).lstrip("/"):
+    if name := _NOT_IN_LABELS.sub("_", unicodedata.normalize("NFC", written.strip())).lstrip("/"):
         return name
     raise SLUError("a concept has no label")

@@ -3,12 +3,13 @@
 import codecs
 import re
 from pathlib import Path
+from typing import TypeAlias
 
 from lxml import etree
 
 from hf_slu.errors import SLUError
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 # PORTMEDIA has a file that lacks its first `<`, and one with a stray character before it.
 _DECLARATION_START = re.compile(rb"\A[^<]{0,8}<?\?xml")
