@@ -1,7 +1,6 @@
 """NIST's transcript files: TRN, STM and CTM. Text is kept as written, with its case and its markup."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ class Sentence(NamedTuple):
 
     @property
     def speaker(self) -> str:
-        return re.split("[-_]", self.id, maxsplit=1)[0]
+        return self.id.partition("-" if "-" in self.id else "_")[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +51,13 @@ class TimedWord(NamedTuple):
     file: str
     channel: str
     start: float | None
-    duration: float | None
+    duration: float
     text: str
     confidence: float | None
+
+    @property
+    def middle(self) -> float:
+        return (self.start or 0) + self.duration / 2
 
 
 def read_trn(path: PathLike) -> list[Sentence]:
@@ -94,7 +97,7 @@ def read_ctm(path: PathLike) -> list[TimedWord]:
         try:
             file, channel, start, duration, text, *rest = line.split()
             if mark := _ALTERNATION_MARKS.get(text.lower()):
-                words.append(TimedWord(file, channel, None, None, mark, None))
+                words.append(TimedWord(file, channel, None, 0, mark, None))
             else:
                 confidence = _number(rest[0]) if rest and rest[0].upper() != "NA" else None
                 words.append(TimedWord(file, channel, _number(start), _number(duration), text, confidence))

@@ -13,8 +13,8 @@ import numpy as np
 
 from hf_slu.errors import SLUError
 
-CORRECT, SUBSTITUTION, DELETION, INSERTION = "CSDI"
-MAX_CELLS = 40_000**2  # The table takes a byte a cell.
+OPERATIONS = CORRECT, SUBSTITUTION, DELETION, INSERTION = "C", "S", "D", "I"
+MAX_LENGTH = 40_000  # The table takes a byte a cell.
 
 Tokens = Sequence[Hashable]
 
@@ -94,11 +94,11 @@ def align_all(
     return alignments
 
 
-def check_size(reference_length: int, hypothesis_length: int) -> None:
-    if reference_length * hypothesis_length > MAX_CELLS:
+def check_size(reference_length: int, hypothesis_length: int, limit: int = MAX_LENGTH) -> None:
+    if reference_length * hypothesis_length > limit**2:
         raise SLUError(
             f"{reference_length:,} words against {hypothesis_length:,} are too many to align as one "
-            f"utterance (the limit is {MAX_CELLS**0.5:,.0f} a side); cut it into segments"
+            f"utterance (the limit is {limit:,} a side); cut it into segments"
         )
 
 

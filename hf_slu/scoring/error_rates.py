@@ -4,20 +4,8 @@ from rapidfuzz.distance import Levenshtein
 
 from hf_slu.scoring.alignment import align
 from hf_slu.scoring.counts import ErrorCounts
-from hf_slu.text.tagged import Concept, TaggedText
-
-__all__ = [
-    "ErrorCounts",
-    "character_errors",
-    "concept_errors",
-    "concept_value_errors",
-    "concept_word_errors",
-    "word_errors",
-]
-
-NULL_LABEL = "null"  # MEDIA's label for words that carry no concept.
-
-Filler = tuple[str, str]  # A label, with its words or its value.
+from hf_slu.scoring.fillers import labelled_values, labelled_words, labels, without_null
+from hf_slu.text.tagged import TaggedText
 
 
 def word_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorCounts:
@@ -27,17 +15,18 @@ def word_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorCounts:
 
 def concept_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorCounts:
     """CER, the concept error rate: labels in opening order."""
-    return ErrorCounts.of(align(labels(reference), labels(hypothesis)))
+    return ErrorCounts.of(align(labels(without_null(reference)), labels(without_null(hypothesis))))
 
 
 def concept_word_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorCounts:
     """u-CVER: a concept is right when its label and its words are."""
-    return ErrorCounts.of(align(labelled_words(reference), labelled_words(hypothesis)))
+    expected, found = labelled_words(without_null(reference)), labelled_words(without_null(hypothesis))
+    return ErrorCounts.of(align(expected, found))
 
 
 def concept_value_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorCounts:
     """CVER: as u-CVER, but on values where the reference gives them."""
-    return ErrorCounts.of(align(*labelled_values(reference, hypothesis)))
+    return ErrorCounts.of(align(*labelled_values(without_null(reference), without_null(hypothesis))))
 
 
 def character_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorCounts:
@@ -46,31 +35,3 @@ def character_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorCoun
     substitutions, deletions, insertions = map(edits.count, ("replace", "delete", "insert"))
     correct = len(reference.transcript) - substitutions - deletions
     return ErrorCounts(correct, substitutions, deletions, insertions)
-
-
-def labels(text: TaggedText) -> list[str]:
-    return [concept.label for concept in _scored(text)]
-
-
-def labelled_words(text: TaggedText) -> list[Filler]:
-    return [(concept.label, text.words_of(concept)) for concept in _scored(text)]
-
-
-def labelled_values(reference: TaggedText, hypothesis: TaggedText) -> tuple[list[Filler], list[Filler]]:
-    """Give both sides as CVER compares them: by value where the reference has one, else by words."""
-    valued = {concept.label for concept in reference.concepts if concept.value is not None}
-    heard = labelled_words(hypothesis)
-    found = [
-        (label, concept.value if concept.value is not None and label in valued else words)
-        for concept, (label, words) in zip(_scored(hypothesis), heard, strict=True)
-    ]
-    found_for_words = dict(zip(heard, found, strict=True))
-    expected = [
-        found_for_words.get(said, said) if concept.value is None else (concept.label, concept.value)
-        for concept, said in zip(_scored(reference), labelled_words(reference), strict=True)
-    ]
-    return expected, found
-
-
-def _scored(text: TaggedText) -> list[Concept]:
-    return [concept for concept in text.concepts if concept.label != NULL_LABEL]

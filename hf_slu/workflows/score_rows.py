@@ -1,0 +1,87 @@
+"""The rows that `score` is given, read and put in pairs."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from hf_slu.corpora.data import Data, load_split
+from hf_slu.corpora.nist import read_trn
+from hf_slu.corpora.records import to_utterances
+from hf_slu.corpora.tables import Row
+from hf_slu.corpora.utterance import Utterance
+from hf_slu.errors import SLUError
+from hf_slu.files import PathLike
+
+Source: TypeAlias = "Data | Sequence[str | Mapping[str, Any]]"
+
+logger = logging.getLogger(__name__)
+
+
+class Rows(NamedTuple):
+    """Rows that are not `named` by ids of their own pair in order."""
+
+    utterances: list[Utterance]
+    named: bool = True
+
+
+def read_rows(source: Source, split: str, hypotheses: bool = False) -> Rows:
+    if isinstance(source, list | tuple):
+        side = "hypothesis" if hypotheses else "reference"
+        rows = [Row(_fields(item, f"{side} {n}"), f"{side} {n}") for n, item in enumerate(source, 1)]
+        named = all(row.fields.get("id") is not None for row in rows)
+        return Rows(
+            to_utterances(rows, Path(), hypotheses=hypotheses, read_audio=False), named and bool(rows)
+        )
+    if suffix_of(source) == ".trn":
+        rows = [
+            Row({"id": s.id, "text": s.text, "speaker": s.speaker}, s.origin)
+            for s in read_trn(path_of(source))
+        ]
+        return Rows(to_utterances(rows, Path(), hypotheses=hypotheses))
+    return Rows(load_split(source, split, hypotheses=hypotheses, read_audio=False))
+
+
+def pair_rows(references: Rows, hypotheses: Rows) -> Sequence[Utterance | None]:
+    """Give each reference's prediction, or `None` if it has none."""
+    if not (references.named and hypotheses.named):
+        if len(references.utterances) != len(hypotheses.utterances):
+            raise SLUError(
+                f"there are {len(references.utterances)} references but {len(hypotheses.utterances)} "
+                "hypotheses; without ids they pair in order"
+            )
+        return hypotheses.utterances
+    unpaired = {hypothesis.id: hypothesis for hypothesis in hypotheses.utterances}
+    paired = [unpaired.pop(reference.id, None) for reference in references.utterances]
+    for unknown in unpaired.values():
+        known = f", whose ids are like {references.utterances[0].id!r}" if references.utterances else ""
+        raise SLUError(f"{unknown.origin}: id {unknown.id!r} is not in the reference{known}")
+    return paired
+
+
+def report(ids: Iterable[str], what: str) -> int:
+    """Say how many rows are in some state, and which is the first. Give that number."""
+    if names := list(ids):
+        logger.warning("%s: %d, such as %r.", what, len(names), names[0])
+    return len(names)
+
+
+def suffix_of(source: Source) -> str:
+    if not isinstance(source, str | os.PathLike):
+        return ""
+    return Path(os.fspath(source).lower().removesuffix(".gz")).suffix
+
+
+def path_of(source: Source) -> PathLike:
+    if not isinstance(source, str | os.PathLike):
+        raise SLUError(f"this format is read from a file, not from a {type(source).__name__}")
+    return source
+
+
+def _fields(item: object, origin: str) -> dict[str, Any]:
+    if isinstance(item, str):
+        return {"text": item}
+    if isinstance(item, Mapping):
+        return {**item}
+    raise SLUError(f"{origin}: must be tagged text, or a dictionary with `text`, not {item!r:.60}")
