@@ -4,7 +4,7 @@
     python benchmarks/conversion.py --hours 10 --corpus kaldi --lhotse    # after `pip install lhotse`
 
 Every programme is a hard link to one hour of shaped noise at 16 kHz, so the source is read from the page
-cache. The output takes about 85 MB an hour of the temporary folder.
+cache. The output takes about 60 MB an hour of the temporary folder.
 """
 
 import argparse

@@ -4,9 +4,9 @@ import gzip
 import json
 
 import pytest
+
 from corpus_fixtures.benchmarks import write_massive, write_slue, write_slurp
 from corpus_fixtures.sound import pitch, read_rows
-
 from hf_slu import SLUError
 from hf_slu.text.tagged import TaggedText
 

@@ -1,9 +1,9 @@
 """MEDIA and PORTMEDIA."""
 
 import pytest
+
 from corpus_fixtures.dialogues import CALLER_HERTZ, concept, semantic_transcript, write_media, write_portmedia
 from corpus_fixtures.sound import pitch, read_rows, write_recording, write_text
-
 from hf_slu import SLUError
 from hf_slu.text.tagged import TaggedText
 from hf_slu.text.transforms import LabelTransform

@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import soundfile
+
 from corpus_fixtures import WRITERS
 from corpus_fixtures.sound import decode, pitch, read_rows, write_recording, write_text
 from corpus_fixtures.toolkits import FIRST
-
 from hf_slu import SLUError
 from hf_slu.corpora import builders
 from hf_slu.corpora.catalog import CORPORA
@@ -90,9 +90,10 @@ def test_samples_are_kept_exactly_at_the_recordings_rate(source, convert):
     assert np.array_equal(first, samples[11025:22050]) and np.array_equal(last, samples[39690:])
 
 
-def test_channels_are_mixed_and_overloads_are_clipped(source, convert):
+@pytest.mark.parametrize("subtype", ["FLOAT", "PCM_16"])
+def test_channels_are_mixed_and_overloads_are_clipped(source, convert, subtype):
     write_stm(source, ("a", 0, 0.5), ("a", 0.5, 1))
-    soundfile.write(source / "a.wav", np.repeat([[0.5, 0.0], [1.5, 1.5]], 4000, axis=0), 8000, "FLOAT")
+    soundfile.write(source / "a.wav", np.repeat([[0.5, 0.0], [1.5, 1.5]], 4000, axis=0), 8000, subtype)
     assert [set(decode(row, "int16")[0]) for row in read_rows(convert("stm")[0]).values()] == [
         {8192},
         {32767},

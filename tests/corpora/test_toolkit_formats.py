@@ -5,11 +5,11 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
 from corpus_fixtures import WRITERS
 from corpus_fixtures.benchmarks import write_lines
 from corpus_fixtures.sound import pitch, read_rows, write_recording, write_text
 from corpus_fixtures.toolkits import FIRST, SECOND, write_kaldi, write_order
-
 from hf_slu import SLUError
 
 SPOKEN = ["kaldi", "stm", "speechbrain", "nemo", "audiofolder"]

@@ -3,6 +3,9 @@
 import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from corpus_fixtures.broadcasts import (
     BULLETIN,
     between,
@@ -15,12 +18,9 @@ from corpus_fixtures.broadcasts import (
     write_quaero,
 )
 from corpus_fixtures.sound import pitch, read_rows, write_text
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 from hf_slu import SLUError
 from hf_slu.corpora.formats.spans import Span, tag
-from hf_slu.corpora.formats.word_mapping import counterparts
+from hf_slu.corpora.formats.word_mapping import counterparts, equal_words
 from hf_slu.text.tagged import TaggedText
 
 
@@ -175,7 +175,7 @@ def test_a_damaged_or_unpaired_ne_file_is_counted(source, convert):
 def test_a_programme_too_long_for_one_table_still_aligns():
     source = [f"{number:05d}" for number in random.Random(0).choices(range(3000), k=45_000)]
     target = [*source[:20_000], *["euh"] * 500, *source[20_000:]]
-    found = counterparts(source, target)
+    found = counterparts(source, target, equal_words(source, target))
     assert [positions.start for positions in found] == [*range(20_000), *range(20_500, 45_500)]
 
 
@@ -185,7 +185,7 @@ WORDS = st.lists(st.sampled_from(["a", "b", "abcd", "abce"]), max_size=8)
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(WORDS, WORDS)
 def test_counterparts_stay_in_order(source, target):
-    found = counterparts(source, target)
+    found = counterparts(source, target, equal_words(source, target))
     for edges in ([each.start for each in found], [each.stop for each in found]):
         assert (
             len(edges) == len(source) and edges == sorted(edges) and set(edges) <= {*range(len(target) + 1)}

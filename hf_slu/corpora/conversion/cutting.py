@@ -11,7 +11,6 @@ import numpy as np
 import soundfile
 
 from hf_slu.audio.reading import AudioSource
-from hf_slu.audio.signal import Audio
 from hf_slu.corpora.conversion.plan import Row
 from hf_slu.corpora.items import ACTIVE_CHANNEL, Skipped
 from hf_slu.errors import SLUError
@@ -33,7 +32,7 @@ class _Recording(NamedTuple):
     rate: int
     frames: int
     channels: int
-    read: Callable[[int, int], np.ndarray]  # From one frame to another, shaped (channels, time).
+    read: Callable[[int, int], np.ndarray]  # Between two frames: int16 or floats, (channels, time).
 
     def bounds(self, part: AudioSource) -> tuple[int, int]:
         """An end with no start is a manifest's rough duration, which may well be past the real one."""
@@ -78,7 +77,7 @@ def _open(path: Path) -> Iterator[_Recording]:
     def read(first: int, last: int) -> np.ndarray:
         if first != sound.tell():
             sound.seek(first)
-        return sound.read(last - first, dtype="float32", always_2d=True).T
+        return sound.read(last - first, "int16" if sound.subtype == "PCM_16" else "float32", always_2d=True).T
 
     with sound:
         yield _Recording(sound.samplerate, sound.frames, sound.channels, read)
@@ -93,11 +92,20 @@ def _clip(recording: _Recording, row: Row, part: AudioSource, channel: int | Non
     if channel is not None and not 0 <= channel < recording.channels:
         return Skipped("channel not in the recording", row.origin)
     last = min(last, recording.frames)
-    samples = Audio(recording.read(first, last), recording.rate).samples
+    samples = recording.read(first, last)
     if samples.shape[1] < max(1, last - first - _END_TOLERANCE_SECONDS * recording.rate):
         raise SLUError("the audio is shorter than its header says")
-    mono = samples.mean(axis=0) if channel is None and len(samples) > 1 else samples[channel or 0]
+    mono = _mono_pcm(samples if channel is None else samples[channel : channel + 1])
     return Clip(row, _encode(mono, recording.rate), len(mono) / recording.rate)
+
+
+def _mono_pcm(samples: np.ndarray) -> np.ndarray:
+    if samples.dtype == np.int16 and len(samples) == 1:
+        return samples[0]
+    mix = samples.mean(axis=0) * (1 if samples.dtype == np.int16 else 2**15)
+    if not np.isfinite(mix).all():
+        raise SLUError("the audio holds NaN or infinite samples")
+    return np.rint(mix).clip(-(2**15), 2**15 - 1).astype(np.int16)
 
 
 def _encode(samples: np.ndarray, rate: int) -> bytes:
@@ -108,7 +116,7 @@ def _encode(samples: np.ndarray, rate: int) -> bytes:
 
 def _active_channel(recording: _Recording, parts: Sequence[AudioSource]) -> int:
     """Find the channel whose power rises most during `parts`."""
-    power = np.square(recording.read(0, recording.frames))
+    power = np.square(recording.read(0, recording.frames), dtype=np.float32)
     inside = np.zeros(power.shape[1], dtype=bool)
     for part in parts:
         inside[slice(*recording.bounds(part))] = True

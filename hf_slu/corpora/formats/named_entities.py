@@ -12,7 +12,7 @@ from hf_slu.corpora.formats.conventions import spoken_words
 from hf_slu.corpora.formats.safe_xml import utf8_or_latin1
 from hf_slu.corpora.formats.spans import EMPTY_CONCEPT, STRAY_CLOSER, UNCLOSED_CONCEPT, Span
 from hf_slu.corpora.formats.transcript import Segment, Transcript
-from hf_slu.corpora.formats.word_mapping import counterparts, equal_words
+from hf_slu.corpora.formats.word_mapping import Match, counterparts, equal_words
 from hf_slu.corpora.items import Note, Repaired
 from hf_slu.errors import located
 
@@ -43,9 +43,13 @@ def add_entities(transcript: Transcript, path: Path) -> Transcript:
     entities = _read_entities(path)
     by_segment = [list(_atoms_of(segment, transcript.words)) for segment in transcript.segments]
     with located(path):
-        covered = list(_covered(by_segment, entities.atoms))
+        matches = equal_words(entities.atoms, [atom.text for atoms in by_segment for atom in atoms])
+        covered = list(_covered(by_segment, matches))
         atoms = [atom for atoms in compress(by_segment, covered) for atom in atoms]
-        targets = counterparts(entities.atoms, [atom.text for atom in atoms])
+        texts = [atom.text for atom in atoms]
+        if not all(covered):  # Again without those segments, which may have drawn words by chance.
+            matches = equal_words(entities.atoms, texts)
+        targets = counterparts(entities.atoms, texts, matches)
     spans, notes = [], [*entities.notes]
     for span, origin in entities.spans:
         if span.start == span.stop:
@@ -67,10 +71,9 @@ def _atoms_of(segment: Segment, words: list[str]) -> Iterator[_Atom]:
         )
 
 
-def _covered(by_segment: list[list[_Atom]], annotated: list[str]) -> Iterator[bool]:
+def _covered(by_segment: list[list[_Atom]], matches: list[Match]) -> Iterator[bool]:
     """Tell whether the annotation holds at least half of each segment."""
-    texts = [atom.text for atoms in by_segment for atom in atoms]
-    matched = {position for _, position in equal_words(annotated, texts)}
+    matched = {position for _, position in matches}
     for first, stop in pairwise([0, *accumulate(map(len, by_segment))]):
         yield 2 * len(matched.intersection(range(first, stop))) >= stop - first
 
