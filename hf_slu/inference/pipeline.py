@@ -17,6 +17,7 @@ from hf_slu.errors import SLUError, nearest
 from hf_slu.files import PathLike
 from hf_slu.inference.chunks import DEFAULT_CHUNK_SECONDS, Chunking
 from hf_slu.inference.inputs import Recording, read_recording
+from hf_slu.inference.parts import Parts
 from hf_slu.inference.result import Result
 from hf_slu.model.feature_extraction import pad
 from hf_slu.model.loading import SpeechModel
@@ -52,6 +53,7 @@ class SLUPipeline(Pipeline):
             raise SLUError(
                 f"the network writes {model.config.vocab_size} symbols, and its tokenizer has {tokenizer.vocab_size}"
             )
+        self.parts = Parts.load(model.part_folders)
         super().__init__(model.eval(), tokenizer, feature_extractor, **{"task": TASK} | kwargs)
 
     @classmethod
@@ -63,7 +65,7 @@ class SLUPipeline(Pipeline):
     def __call__(self, inputs: Any, **options: Any) -> Any:
         """Give one result for one input, a list for a list, and an iterator for a dataset or a generator."""
         if _is_one_input(inputs):
-            return self([inputs], **options)[0]
+            return _or_raise(next(self.stream([inputs], **options)))
         results = map(_or_raise, self.stream(_rows(inputs), **options))
         return list(results) if isinstance(inputs, list | tuple) else results
 
@@ -127,7 +129,7 @@ class SLUPipeline(Pipeline):
         has_transcript = not config.transform.star
         return Result(
             sides, config.frame_seconds, recording.offset, recording.duration, has_transcript
-        ).to_dict()
+        ).to_dict(self.parts.values)
 
     def _score_windows(
         self, windows: Sequence[tuple[Samples, Vector | None]], batch_size: int

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from hf_slu.decoding.hypothesis import Emission, Hypothesis
 from hf_slu.text.tagged import STAR, Concept, TaggedText
+from hf_slu.text.values import ValueTable
 
 
 class _Turn(NamedTuple):
@@ -28,7 +29,7 @@ class Result:
     duration: float
     has_transcript: bool
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, values: ValueTable) -> dict[str, Any]:
         """Give the sides' words in the order in which they were said, without breaking up a concept."""
         turns = sorted((turn for side in self.sides for turn in _turns(*side)), key=lambda turn: turn.frame)
         words: list[dict[str, Any]] = []
@@ -42,7 +43,13 @@ class Result:
                 spans.append(Concept(label, start + word_shift, stop + word_shift, parent))
                 span = self._span(hypothesis.words[start:stop], channel)
                 concepts.append(
-                    {"label": label, "text": span["text"], "value": span["text"], **span, "parent": parent}
+                    {
+                        "label": label,
+                        "text": span["text"],
+                        "value": values.value_of(label, span["text"]),
+                        **span,
+                        "parent": parent,
+                    }
                 )
             words += [self._span([hypothesis.words[index]], channel) for index in word_range]
         text = TaggedText(tuple(word["text"] for word in words), tuple(spans))

@@ -52,6 +52,7 @@ class SLUConfig(InstalledCode, PreTrainedConfig):
         pad_token_id: The CTC blank.
         label_transform: The fields of the `LabelTransform` that the model was trained with.
         max_depth: How deeply concepts were nested in training.
+        parts: The subfolders that hold the model's fitted parts.
     """
 
     model_type = "hf_slu"
@@ -78,6 +79,7 @@ class SLUConfig(InstalledCode, PreTrainedConfig):
     pad_token_id: int = 0
     label_transform: dict[str, Any] | None = None
     max_depth: int = MAX_DEPTH
+    parts: Sequence[str] = ()
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.format_version > FORMAT_VERSION:

@@ -44,7 +44,7 @@ class SpeechModel:
             if PreTrainedConfig.get_config_dict(source)[0].get("model_type") != SLUConfig.model_type:
                 raise SLUError("not an hf_slu model: it has no config.json of that type")
             return cls(
-                SLUForCTC.from_pretrained(source, use_safetensors=True),
+                SLUForCTC.from_pretrained(source),
                 SLUTokenizer.from_pretrained(source),
                 SLUFeatureExtractor.from_pretrained(source),
             )

@@ -1,17 +1,21 @@
 """The one network: a front end, bLSTM layers and a CTC head."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
+from transformers.utils.hub import resolve_revision
 
 from hf_slu.errors import SLUError
+from hf_slu.files import PathLike
 from hf_slu.model.configuration import InstalledCode, SLUConfig
 from hf_slu.model.front_ends import Convolutions, PretrainedEncoder
 from hf_slu.model.layers import BidirectionalLayer, MaskedBatchNorm, length_mask
+from hf_slu.model.part_folders import copy_parts, find_parts, hub_options
 
 IGNORED_LABEL = -100
 _IMPOSSIBLE_LOGIT = -1e4
@@ -50,7 +54,22 @@ class SLUForCTC(InstalledCode, PreTrainedModel):
         self.layers = nn.ModuleList(BidirectionalLayer(size, config.hidden_size) for size in sizes[:-1])
         self.dropout = nn.Dropout(config.dropout)
         self.head = nn.Linear(sizes[-1], config.frames_per_step * config.vocab_size)
+        self.part_folders: dict[str, Path] = {}
         self.post_init()
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: PathLike, *args: Any, **kwargs: Any) -> Any:
+        """Also find the fitted parts, since `pipeline()` tells only the model where it came from."""
+        source = pretrained_model_name_or_path
+        kwargs["revision"] = resolve_revision(source, **hub_options(kwargs))
+        loaded = super().from_pretrained(source, *args, **kwargs | {"use_safetensors": True})
+        network = loaded[0] if isinstance(loaded, tuple) else loaded
+        network.part_folders = find_parts(source, network.config.parts, kwargs)
+        return loaded
+
+    def save_pretrained(self, save_directory: PathLike, **kwargs: Any) -> None:
+        copy_parts(self.part_folders, save_directory)
+        super().save_pretrained(save_directory, **kwargs)
 
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.Conv2d | nn.LSTM | nn.Linear):

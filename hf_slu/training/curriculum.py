@@ -3,8 +3,9 @@
 import copy
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -30,12 +31,15 @@ Summary = dict[str, Any]
 
 @dataclass(frozen=True)
 class Curriculum:
+    """`complete` adds the fitted parts to the last stage's folder."""
+
     plans: Sequence[StagePlan]
     encoder: Encoder | None
     starts: Mapping[str, SpeechModel]
     folder: RunFolder
     accelerator: Accelerator
     checkpoint_seconds: float
+    complete: Callable[[Path, StagePlan], None]
 
     def run(self) -> list[Summary]:
         """Train the stages that are not finished, and give every stage's summary."""
@@ -70,6 +74,8 @@ class Curriculum:
         if self.accelerator.is_main_process:
             with new_folder(self.folder.stage(plan.name)) as draft:
                 model.save(draft)
+                if plan is self.plans[-1]:
+                    self.complete(draft, plan)
                 (draft / _HISTORY).write_text(json.dumps(history, indent=2))
                 (draft / "README.md").write_text(
                     model_card(history, model.tokenizer.language), encoding="utf-8"

@@ -107,7 +107,7 @@ def _configure(
         raise SLUError("the label transform leaves no concept in the training text")
 
     config = copy.deepcopy(previous)
-    config.name_or_path = ""
+    config.name_or_path, config.parts = "", ()
     config.vocab_size = tokenizer.vocab_size
     config.label_transform = asdict(transform)
     config.max_depth = max(map(_depth, texts)) or 1

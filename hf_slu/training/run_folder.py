@@ -74,8 +74,10 @@ class RunFolder:
         """Put the last stage's model in the output folder, its config last, since that makes it a model."""
         files = sorted(self.stage(last_stage).iterdir(), key=lambda file: file.name == "config.json")
         for file in files:
-            with atomic_path(self.output / file.name) as draft:
-                shutil.copyfile(file, draft)
+            copy = shutil.copytree if file.is_dir() else shutil.copyfile
+            if not (self.output / file.name).exists():
+                with atomic_path(self.output / file.name) as draft:
+                    copy(file, draft)
         with atomic_path(self._result) as draft:
             draft.write_text(json.dumps(result, indent=2))
         for spent in (self.cache, self.stage(last_stage)):

@@ -21,6 +21,7 @@ from hf_slu.training.recipe import Recipe
 from hf_slu.training.recipe_file import read_recipe
 from hf_slu.training.run_folder import RunFolder
 from hf_slu.training.sizing import WIDE_BAND_RATE
+from hf_slu.workflows.fitting import fit_parts
 from hf_slu.workflows.processes import join_processes
 
 _IN_MEMORY = "dataset"
@@ -81,7 +82,9 @@ def train(
         if not folder:
             return [plan.summary() for plan in plans]
         accelerator = stack.enter_context(_accelerator(checked.tracker, folder))
-        return Curriculum(plans, pretrained, starts, folder, accelerator, checked.checkpoint_seconds).run()
+        return Curriculum(
+            plans, pretrained, starts, folder, accelerator, checked.checkpoint_seconds, fit_parts
+        ).run()
 
 
 def _identity(recipe: Recipe, rows: Mapping[str, Rows]) -> dict[str, Any]:

@@ -1,0 +1,63 @@
+import shutil
+
+import pytest
+
+import hf_slu
+from running import hf_slu_command
+from tones import read_rows, write_rows
+
+
+def test_predictions_score_against_their_references(tone_model, tone_corpus, tmp_path):
+    assert hf_slu_command("predict", tone_model, tone_corpus, "--output", tmp_path / "out.jsonl")[:2] == (
+        0,
+        [],
+    )
+    (scores,) = hf_slu_command("score", tone_corpus / "test.jsonl", tmp_path / "out.jsonl", "--json").rows
+    assert [scores[name] for name in ("utterances", "wer", "cer", "cver")] == [12, 0, 0, 0]
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv"])
+def test_an_output_is_the_next_input(tone_model, tone_corpus, tmp_path, suffix):
+    first = hf_slu.predict(tone_model, tone_corpus, tmp_path / f"out{suffix}")
+    second = hf_slu.predict(tone_model, tmp_path / f"out{suffix}")
+    assert [(row["id"], row["concepts"]) for row in second] == [(row["id"], row["concepts"]) for row in first]
+
+
+def test_a_broken_file_costs_only_its_own_result(tone_model, tone_corpus, tmp_path):
+    for name in ("a.wav", "c.WAV"):
+        shutil.copy(tone_corpus / "audio" / "test-0.wav", tmp_path / name)
+    (tmp_path / "b.wav").write_text("broken")
+    status, rows, errors = hf_slu_command("predict", tone_model, tmp_path, tmp_path / "missing.mp3")
+    assert status == 2
+    assert [row["id"] for row in rows] == [str(tmp_path / "a.wav"), str(tmp_path / "c.WAV")]
+    assert [line.split(": ")[1] for line in errors.splitlines()] == [
+        f"{tmp_path}/b.wav",
+        f"{tmp_path}/missing.mp3",
+    ]
+
+    with pytest.raises(hf_slu.SLUError, match=r"1 of 3 inputs failed: .*b\.wav") as raised:
+        hf_slu.predict(tone_model, tmp_path, tmp_path / "out.jsonl")
+    assert len(raised.value.predictions) == len(read_rows(tmp_path / "out.jsonl")) == 2
+
+
+def test_a_speech_model_never_reads_the_text(tone_model, tone_corpus, tmp_path):
+    row = read_rows(tone_corpus / "test.jsonl")[0]
+    manifest = write_rows(
+        tmp_path / "in.jsonl", [{"audio": str(tone_corpus / row["audio"]), "text": "<broken"}]
+    )
+    assert hf_slu.predict(tone_model, manifest)[0]["text"] == row["text"]
+
+
+def test_the_input_is_never_overwritten(tone_model, small_corpus):
+    manifest = small_corpus / "validation.jsonl"
+    before = manifest.read_bytes()
+    for given in (manifest, small_corpus):
+        status, _, errors = hf_slu_command("predict", tone_model, given, "--output", manifest)
+        assert (status, "is an input" in errors) == (2, True)
+    assert manifest.read_bytes() == before
+
+
+def test_a_folder_that_is_no_model_is_named(tone_corpus):
+    status, _, errors = hf_slu_command("predict", tone_corpus, tone_corpus)
+    assert status == 2
+    assert errors == f"error: {tone_corpus}: not an hf_slu model: it has no config.json of that type\n"

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from hf_slu import SLUConfig, SLUError, SLUFeatureExtractor, SLUForCTC, SLUProcessor, SLUTokenizer
+
+rng = np.random.default_rng(0)
+
+
+def small_network(**settings):
+    torch.manual_seed(0)
+    return SLUForCTC(SLUConfig(**{"hidden_size": 12, "num_hidden_layers": 2, "conv_channels": 2} | settings))
+
+
+def test_the_defaults_are_the_published_network():
+    with torch.device("meta"):
+        network = SLUForCTC(SLUConfig())
+    lstms = [module for module in network.modules() if isinstance(module, nn.LSTM)]
+    assert [(lstm.input_size, lstm.hidden_size) for lstm in lstms] == [(1312, 800)] * 2 + [(800, 800)] * 8
+    assert SLUFeatureExtractor()(np.zeros(16_000)).input_features.shape == (1, 101, 161)
+    assert network.config.inputs_to_logits_ratio == 320
+
+
+@pytest.mark.parametrize("settings", [{}, {"num_hidden_layers": 0}, {"residual": True, "frames_per_step": 2}])
+def test_a_clip_scores_the_same_alone_and_beside_a_long_one(settings):
+    network, extractor = small_network(**settings), SLUFeatureExtractor()
+    short, long = rng.normal(size=16_000), rng.normal(size=20 * 16_000)
+    network(**extractor([short]))  # Moves the running statistics off their start.
+    alone = network.eval()(**extractor(short)).logits[0]
+    together = network(**extractor([short, long])).logits[0]
+    torch.testing.assert_close(together[: len(alone)], alone, atol=1e-5, rtol=0)
+    assert (together[len(alone) :].argmax(-1) == network.config.pad_token_id).all()
+
+
+def test_padding_changes_neither_the_loss_nor_the_gradient_nor_the_statistics():
+    features, labels = torch.randn(2, 90, 161), torch.tensor([[3, 4, 4], [5, -100, -100]])
+    mask = torch.arange(90) < torch.tensor([[60], [41]])
+    outcomes = []
+    for time in (60, 90):
+        network = small_network()
+        network(features[:, :time], mask[:, :time], labels).loss.backward()
+        outcomes.append([parameter.grad for parameter in network.parameters()] + list(network.buffers()))
+    torch.testing.assert_close(*outcomes, atol=1e-3, rtol=1e-3)
+
+
+def test_a_layer_equals_a_packed_blstm_with_batch_normalisation():
+    layer = small_network().layers[1]
+    packed = nn.LSTM(12, 12, batch_first=True, bidirectional=True)
+    backwards = {f"{name}_reverse": weight for name, weight in layer.backwards.state_dict().items()}
+    packed.load_state_dict(layer.forwards.state_dict() | backwards)
+    states, lengths = torch.randn(3, 9, 12), torch.tensor([9, 5, 1])
+    mask = torch.arange(9) < lengths[:, None]
+
+    both, _ = nn.utils.rnn.pad_packed_sequence(
+        packed(nn.utils.rnn.pack_padded_sequence(states, lengths, True))[0], True
+    )
+    expected = nn.BatchNorm1d(12)((both[..., :12] + both[..., 12:])[mask])
+    torch.testing.assert_close(layer(states, mask)[mask], expected, atol=1e-5, rtol=0)
+
+
+def test_integers_and_floats_give_the_same_features():
+    pcm = rng.integers(-20_000, 20_000, 8000, dtype=np.int16)
+    extractor = SLUFeatureExtractor()
+    torch.testing.assert_close(extractor(pcm).input_features, extractor(pcm / 32768).input_features)
+
+
+@pytest.mark.parametrize("samples", [0, 80, 48_000])
+def test_zeros_of_any_length_keep_features_and_loss_finite(samples):
+    processor = SLUProcessor(SLUFeatureExtractor(), SLUTokenizer.from_texts(["<n> on </n>"]))
+    batch = processor(audio=np.zeros(samples), text="<n> no </n>")
+    assert batch.input_features.isfinite().all()
+    assert small_network()(**batch).loss.isfinite()
+
+
+def test_a_newer_format_is_refused():
+    with pytest.raises(SLUError, match="format version 2"):
+        SLUConfig(format_version=2)
