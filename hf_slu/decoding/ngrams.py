@@ -1,0 +1,160 @@
+"""A back-off n-gram model, and the automaton through which compiled code reads it."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hf_slu.decoding.compiled import entry_point, inner
+from hf_slu.errors import SLUError
+
+START, END, UNKNOWN = "<s>", "</s>", "<unk>"
+NEVER = -99 * math.log(10)
+"""The log probability that ARPA files give to what cannot happen."""
+
+NGRAM = np.dtype([("context", "i4"), ("word", "i4"), ("log_prob", "f4"), ("backoff", "f4")])
+STATE = np.dtype(
+    [
+        ("word", "i4"),
+        ("first_child", "i4"),
+        ("suffix", "i4"),  # The longest shorter n-gram that ends this one; -1 for the empty one.
+        ("next_context", "i4"),  # This n-gram, less the first words that no longer matter.
+        ("log_prob", "f4"),
+        ("backoff", "f4"),
+        ("mass", "f8"),  # What it and its earlier siblings have beyond their backed-off probabilities.
+    ]
+)
+Records = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class NgramModel:
+    """Logarithms are natural ones.
+
+    `vocabulary` is sorted, so the words that begin with given letters have consecutive numbers.
+    `ngrams` holds the empty n-gram, a unigram for each word, and the rest, sorted by context and then word.
+    A context is the position of the n-gram without its last word.
+    """
+
+    vocabulary: Sequence[str]
+    ngrams: Records
+
+    def __post_init__(self) -> None:
+        size, contexts, words = len(self.vocabulary), self.ngrams["context"][1:], self.ngrams["word"][1:]
+        keys = contexts.astype(np.int64) * size + words
+        if not (
+            np.array_equal(keys[:size], np.arange(size))
+            and (np.diff(keys) > 0).all()
+            and ((words >= 0) & (words < size) & (contexts <= np.arange(len(contexts)))).all()
+        ):
+            raise SLUError("the n-grams are damaged, or belong to another vocabulary")
+
+    @classmethod
+    def from_orders(cls, vocabulary: Sequence[str], orders: Sequence[Records]) -> "NgramModel":
+        """Join unigrams, bigrams and so on, whose contexts are positions within the order before."""
+        ngrams = np.concatenate([np.array([(-1, -1, 0, 0)], NGRAM), *orders])
+        sizes = [len(order) for order in orders]
+        ngrams["context"][1:] += np.repeat(np.cumsum([0, 1, *sizes])[: len(orders)], sizes).astype(np.int32)
+        return cls(vocabulary, ngrams)
+
+    @cached_property
+    def orders(self) -> list[range]:
+        """The positions of the unigrams, the bigrams and so on."""
+        orders, contexts = [range(1)], np.ascontiguousarray(self.ngrams["context"])
+        while orders[-1].stop < len(contexts):
+            orders.append(range(orders[-1].stop, int(np.searchsorted(contexts, orders[-1].stop))))
+        return orders[1:]
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.vocabulary)}
+
+    @cached_property
+    def states(self) -> Records:
+        """One for each n-gram, and a last that only ends the children of the one before."""
+        states = np.zeros(len(self.ngrams) + 1, STATE)
+        for name in ("word", "log_prob", "backoff"):
+            states[name][:-1] = self.ngrams[name]
+        children = np.bincount(self.ngrams["context"][1:], minlength=len(self.ngrams))
+        states["first_child"] = np.cumsum(np.concatenate([[1], children]))
+        _link(states)
+        return states
+
+    @property
+    def first_context(self) -> int:
+        return int(self.states["next_context"][1 + self.numbers[START]])
+
+    def log_probs(self, sentence: Iterable[str]) -> list[float]:
+        """Score each word of a sentence, and then its end."""
+        words = np.array([self.numbers.get(word, self.numbers[UNKNOWN]) for word in (*sentence, END)])
+        scores = np.empty(len(words))
+        _score(self.states, self.first_context, words, scores)
+        return scores.tolist()
+
+
+@inner
+def _first_child_from(states: Records, context: int, word: int) -> int:
+    low, high = np.int64(states[context].first_child), np.int64(states[context + 1].first_child)
+    if states[context].suffix < 0:
+        return low + word
+    while low < high:
+        middle = (low + high) >> 1
+        if states[middle].word < word:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inner
+def follow(states: Records, context: int, word: int) -> tuple[int, float]:
+    """Find the longest n-gram that predicts `word` after `context`, and the word's log probability."""
+    backoff = 0.0
+    while True:
+        child = _first_child_from(states, context, word)
+        if child < states[context + 1].first_child and states[child].word == word:
+            return child, backoff + states[child].log_prob
+        backoff += states[context].backoff
+        context = states[context].suffix
+
+
+@inner
+def log_prob_of_any(states: Records, context: int, first_word: int, stop_word: int) -> float:
+    """Give the log probability that the next word is one of a range, without visiting the words."""
+    total, backoff = 1e-100, 0.0
+    while context >= 0:
+        low = _first_child_from(states, context, first_word)
+        high = _first_child_from(states, context, stop_word)
+        if low < high:
+            earlier = states[low - 1].mass if low > states[context].first_child else 0.0
+            total += math.exp(backoff) * (states[high - 1].mass - earlier)
+        backoff += states[context].backoff
+        context = states[context].suffix
+    return math.log(max(total, 1e-100))
+
+
+@entry_point
+def _link(states: Records) -> None:
+    states[0].suffix = -1
+    for context in range(len(states) - 1):
+        parent, mass = states[context], 0.0
+        for child in range(parent.first_child, states[context + 1].first_child):
+            state = states[child]
+            mass += math.exp(np.float64(state.log_prob))
+            if context:
+                state.suffix, shorter = follow(states, np.int64(parent.suffix), np.int64(state.word))
+                mass -= math.exp(parent.backoff + shorter)
+            state.mass = mass
+            matters = state.backoff != 0 or state.first_child < states[child + 1].first_child
+            state.next_context = child if matters else states[state.suffix].next_context
+
+
+@entry_point
+def _score(states: Records, context: int, words: NDArray[np.int64], scores: NDArray[np.float64]) -> None:
+    for position, word in enumerate(words):
+        ngram, scores[position] = follow(states, context, word)
+        context = states[ngram].next_context
