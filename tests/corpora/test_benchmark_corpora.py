@@ -1,5 +1,6 @@
 """SLURP, SLUE-VoxPopuli and MASSIVE."""
 
+import csv
 import gzip
 import json
 
@@ -52,6 +53,15 @@ def test_slue_offsets_and_its_blind_test(source, convert):
     assert [row["text"] for row in read_rows(output).values()] == [SLUE_TEXT, "thanks."]
     blind = read_rows(output, "test")["blind-10:00_1"]
     assert (blind["text"], blind["speaker"], pitch(blind)) == (None, "883", 600)
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_slue_saved_again_by_a_spreadsheet(source, convert, quoting):
+    table = write_slue(source) / "slue-voxpopuli_fine-tune.tsv"
+    rows = [line.split("\t") for line in table.read_text().splitlines()]
+    with table.open("w", newline="") as file:
+        csv.writer(file, quoting=quoting).writerows(rows)
+    assert [row["text"] for row in read_rows(convert("slue")[0]).values()] == [SLUE_TEXT, "thanks."]
 
 
 @pytest.mark.parametrize("cell", ["[['GPE', 0, 900]]", "[['GPE', 0]]", "len('GPE')", "[[3, 0, 9]]"])

@@ -95,6 +95,12 @@ def test_speechbrain_times_in_samples(source, convert):
     assert heard(convert("speechbrain")[0]) == [("un", 500, 1), ("deux", 800, 0.5)]
 
 
+def test_a_retyped_header_still_cuts_the_audio(source, convert):
+    write_order(source / "a.wav")
+    write_text(source / "a.csv", "Id;Duration;Wav;Start Seg;End-Seg;Wrd\n1;0,5;a.wav;1,5;2;deux")
+    assert heard(convert("speechbrain")[0]) == [("deux", 800, 0.5)]
+
+
 def test_a_rough_nemo_duration_loses_no_row(source, convert):
     write_order(source / "a.wav")
     write_lines(source / "a.json", {"audio_filepath": "a.wav", "duration": 3, "text": "oui"})

@@ -222,6 +222,12 @@ def test_a_theme_table_from_a_french_spreadsheet(source, convert):
     assert convert("decoda", themes=table)[1]["train"].intents == {"état du trafic": 2}
 
 
+def test_a_theme_typed_in_several_ways_is_one_theme(source, convert):
+    write_decoda(source)
+    table = write_text(source / "t.csv", "id,theme\nappel_1,Objets perdus\nappel_2,OBJETS\xa0PERDUS.\n")
+    assert convert("decoda", themes=table)[1]["train"].intents == {"Objets perdus": 4}
+
+
 def test_two_themes_for_one_call_are_refused(source, convert):
     write_decoda(source)
     table = write_text(source / "t.csv", "id,theme\nappel_1,tarifs\nappel_1.wav,horaires\n")

@@ -1,14 +1,23 @@
-"""Single values as corpus files write them."""
+"""Columns and values as corpus files write them."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
+from hf_slu.corpora.tables import Row, read_table
 from hf_slu.errors import SLUError
 
 _NOT_IN_LABELS = re.compile(r"[\s<>]+")
+
+
+def read_columns(path: Path, columns: Iterable[str], quoted: bool = True) -> Iterator[Row]:
+    """Read a table in whose header `speaker_id` may also be typed `Speaker ID` or `speaker-id`."""
+    spellings = {name.replace("_", joint): name for name in columns for joint in ("_", " ", "-", "")}
+    for cells, origin in read_table(path, spellings, quoted=quoted):
+        yield Row({spellings.get(name, name): value for name, value in cells.items()}, origin)
 
 
 def cell(cells: Mapping[str, Any], *names: str) -> str | None:

@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 from hf_slu.corpora.formats import fields
 from hf_slu.corpora.formats.spans import Span, tag_characters
-from hf_slu.corpora.tables import read_table
+from hf_slu.corpora.tables import read_text
 from hf_slu.errors import SLUError, located
 from hf_slu.text.tagged import TaggedText
 
 _TEXT, _ENTITIES = "normalized_text", "normalized_ner"
 _COLUMNS = ("id", "speaker_id", _TEXT, _ENTITIES)
 _MAX_CELL_LENGTH = 100_000
-_POSSESSIVE = re.compile(r"(?<=\w)(?='s\b)")
+_POSSESSIVE = re.compile(r"(?<=\w)(?=['’]s\b)")
+# In the distribution a quotation mark is plain text, but a spreadsheet that saves it again quotes cells.
+_QUOTED_CELL = re.compile(r'"id"|"\[\[', re.IGNORECASE)
 
 
 class SlueRow(NamedTuple):
@@ -27,10 +29,7 @@ class SlueRow(NamedTuple):
 
 def read_slue_table(path: Path, blind: bool) -> Iterator[SlueRow]:
     """The blind test gets no text: words with no tags would claim that it has no entities."""
-    rows = list(read_table(path, _COLUMNS, quoted=False))
-    # The distribution quotes nothing, but a spreadsheet that saves it again does.
-    if any(cells.get(name, "").startswith('"') for cells, _ in rows for name in ("id", _ENTITIES)):
-        rows = list(read_table(path, _COLUMNS))
+    rows = list(fields.read_columns(path, _COLUMNS, quoted=bool(_QUOTED_CELL.search(read_text(path)))))
     for column in () if blind else (_TEXT, _ENTITIES):
         if rows and not any(column in cells for cells, _ in rows):
             raise SLUError(f"{path}: looked for a column named {column}, and found none")

@@ -15,40 +15,58 @@ from hf_slu.text.tagged import TaggedText
 
 
 class GoldSentence(NamedTuple):
-    """`text` holds the lower-cased tokens, so that a concept's words are the scorer's filler."""
+    """`tokens` are in lower case. Each entity is its label and the indices of its tokens."""
 
     id: str
-    text: TaggedText
-    intent: str
-    recordings: tuple[str, ...]
+    scenario: str
+    action: str
+    tokens: list[str]
+    entities: list[tuple[str, list[int]]]
+    recordings: list[str]
     origin: str
+
+    @property
+    def intent(self) -> str:
+        return f"{self.scenario}_{self.action}"
+
+    @property
+    def fillers(self) -> list[tuple[str, str]]:
+        """The entities as SLURP's scorer reads them."""
+        return [(label, " ".join(self.tokens[at] for at in span)) for label, span in self.entities]
+
+    @property
+    def text(self) -> TaggedText:
+        words = list(map(plain_word, self.tokens))
+        spans = (Span(fields.label(label), min(span), max(span) + 1) for label, span in self.entities)
+        return tag(words, spans).reword(word.split() for word in words)
 
 
 def read_gold(path: Path) -> Iterator[GoldSentence]:
     for cells, origin in _rows(path):
-        with located(origin):
+        with located(f"{origin}: not a SLURP gold row"):
             try:
-                text, recordings = _tagged(cells), tuple(each["file"] + "" for each in cells["recordings"])
-            except (KeyError, TypeError, ValueError, AttributeError) as error:
-                raise SLUError(
-                    f"not a gold line of SLURP, with tokens, entities and recordings: {error}"
-                ) from None
-            intent = f"{fields.required(cells, 'scenario')}_{fields.required(cells, 'action')}"
-            name = fields.required(cells, "slurp_id")
-        yield GoldSentence(name, text, intent, recordings, origin)
+                sentence = _sentence(cells, origin)
+            except KeyError as error:
+                raise SLUError(f"it lacks {error}") from None
+            except (TypeError, AttributeError):
+                raise SLUError("its tokens, entities or recordings have the wrong form") from None
+        yield sentence
 
 
-def _tagged(cells: dict[str, Any]) -> TaggedText:
-    words = [plain_word(token["surface"].lower()) for token in cells["tokens"]]
-    spans = [Span(fields.label(e["type"]), min(e["span"]), max(e["span"]) + 1) for e in cells["entities"]]
-    if any(span.start < 0 or span.stop > len(words) for span in spans):
-        raise SLUError("an entity's span is outside the tokens")
-    return tag(words, spans).reword(word.split() for word in words)
+def _sentence(cells: dict[str, Any], origin: str) -> GoldSentence:
+    name, scenario, action = (fields.required(cells, key) for key in ("slurp_id", "scenario", "action"))
+    tokens = [token["surface"].lower() for token in cells["tokens"]]
+    entities = [(fields.required(entity, "type"), entity["span"]) for entity in cells["entities"]]
+    for _, span in entities:
+        if not span or not all(isinstance(at, int) and 0 <= at < len(tokens) for at in span):
+            raise SLUError(f"a span must list token indices from 0 to {len(tokens) - 1}, not {span!r:.60}")
+    recordings = [fields.required(recording, "file") for recording in cells.get("recordings", ())]
+    return GoldSentence(name, scenario, action, tokens, entities, recordings, origin)
 
 
 def _rows(path: Path) -> Iterable[Row]:
     if path.suffix != ".gz":
-        return read_table(path, ())
+        return read_table(path, ("slurp_id", "scenario", "action", "tokens", "entities", "recordings"))
     try:
         lines = gzip.decompress(path.read_bytes()).splitlines()
         return [Row(json.loads(line), f"{path}, row {n}") for n, line in enumerate(lines, 1) if line.strip()]

@@ -16,7 +16,7 @@ from hf_slu.corpora.formats.conventions import without_noises
 from hf_slu.corpora.items import NO_AUDIO, Item, Skipped
 from hf_slu.corpora.records import to_utterances
 from hf_slu.corpora.source import Source
-from hf_slu.corpora.tables import Row, read_table
+from hf_slu.corpora.tables import Row
 from hf_slu.errors import SLUError, located
 
 logger = logging.getLogger(__name__)
@@ -93,7 +93,7 @@ def _sample_rate(path: Path) -> int:
 
 def _table(path: Path, aliases: dict[str, tuple[str, ...]]) -> Iterable[Row]:
     if path.suffix.lower() != ".parquet":
-        return read_table(path, [name for names in aliases.values() for name in names])
+        return fields.read_columns(path, [name for names in aliases.values() for name in names])
     try:
         records = pq.read_table(path).to_pylist()
     except pa.ArrowException:
