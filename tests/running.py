@@ -20,13 +20,12 @@ class Run(NamedTuple):
 
 def hf_slu_command(*arguments):
     with (
-        mock.patch("sys.argv", ["hf-slu", *map(str, arguments)]),
         mock.patch.object(logging.getLogger("hf_slu"), "handlers", []),
         redirect_stdout(io.StringIO()) as output,
         redirect_stderr(io.StringIO()) as errors,
         pytest.raises(SystemExit) as stopped,
     ):
-        main()
+        main([str(argument) for argument in arguments])
     return Run(
         stopped.value.code, [json.loads(line) for line in output.getvalue().splitlines()], errors.getvalue()
     )

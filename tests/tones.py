@@ -1,4 +1,4 @@
-"""A toy language in which each letter is a tone, so that a network learns it in seconds and times are known."""
+"""A toy language in which each letter is a tone: a network learns it in seconds, and times are known."""
 
 import json
 

@@ -28,12 +28,12 @@ class _AboveProgressBar(logging.Handler):
         console.print(record.getMessage())
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     logger = logging.getLogger("hf_slu")
     logger.handlers = [_AboveProgressBar()]
     logger.setLevel(logging.INFO)
     try:
-        app(prog_name="hf-slu")
+        app(arguments, prog_name="hf-slu")
     except (SLUError, OSError) as error:
         console.print(f"error: {error}")
         sys.exit(2)

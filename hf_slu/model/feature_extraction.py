@@ -109,7 +109,7 @@ def _mel_filters(bins: int, bands: int, rate: int) -> Tensor:
 def _extractor_from(settings: dict[str, Any]) -> Any:
     name = settings["feature_extractor_type"]
     extractor_class = feature_extractor_class_from_name(name)
-    if not (isinstance(extractor_class, type) and name.endswith("FeatureExtractor")):
+    if extractor_class is None or not name.endswith("FeatureExtractor"):
         raise SLUError(f"Transformers has no feature extractor named {name}")
     try:
         return extractor_class.from_dict(dict(settings))

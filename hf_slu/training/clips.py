@@ -74,6 +74,7 @@ def store_clips(
     state = PartialState()
     rank, processes = state.process_index, state.num_processes
     share = items[rank::processes]
+    mine: Sequence[Clip | SLUError]
     if stem is None:
         mine = _write(Path(os.devnull), compute(share))
     else:

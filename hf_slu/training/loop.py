@@ -176,7 +176,7 @@ class Trainer:
             )
         if self.progress.best["all_blank"]:
             logger.warning(
-                "%s: every validation output stayed blank; likely causes are too few epochs, too little data, %s",
+                "%s: every validation output stayed blank; likely causes are too few epochs or rows, %s",
                 self.name,
                 _LIKELY_CAUSES,
             )

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -16,16 +17,16 @@ from hf_slu.model.tokenization import SLUTokenizer
 from hf_slu.model.utterance_vectors import utterance_vector
 from hf_slu.text.tagged import TaggedText
 from hf_slu.training.batches import Schedule
-from hf_slu.training.corpus import Corpus, Split
+from hf_slu.training.corpus import Corpus, Rows, Split
 from hf_slu.training.examples import Example, make_examples, report_untrainable, target_text
 from hf_slu.training.recipe import Recipe, Stage
-from hf_slu.training.sizing import HOUR, design_network, design_schedule
+from hf_slu.training.sizing import HOUR, WIDE_BAND_RATE, design_network, design_schedule
 
 
 @dataclass(frozen=True)
 class StagePlan:
     name: str
-    stage: Stage
+    settings: Stage
     config: SLUConfig
     tokenizer: SLUTokenizer
     feature_extractor: SLUFeatureExtractor
@@ -36,7 +37,7 @@ class StagePlan:
 
     @property
     def has_frozen_encoder(self) -> bool:
-        return self.config.encoder_config is not None and self.stage.freeze_encoder
+        return self.config.encoder_config is not None and self.settings.freeze_encoder
 
     def examples(self, splits: Sequence[Split]) -> list[Example]:
         return list(make_examples(splits, self.config, self.language))
@@ -50,7 +51,7 @@ class StagePlan:
             "utterances": sum(len(split.clips) for split in self.train),
             "hours": round(sum(split.seconds for split in self.train) / HOUR, 3),
             "labels": self.tokenizer.labels,
-            "star": self.stage.star,
+            "star": self.settings.star,
             "layers": self.config.num_hidden_layers,
             "parameters": network.num_parameters(),
             "trained_parameters": network.num_parameters() - sum(parameter.numel() for parameter in frozen),
@@ -59,7 +60,29 @@ class StagePlan:
         }
 
 
-def plan_stages(
+@dataclass(frozen=True)
+class Plan:
+    """`starts` holds the saved models that stages name in `init`."""
+
+    stages: Sequence[StagePlan]
+    encoder: Encoder | None
+    starts: Mapping[str, SpeechModel]
+
+
+def make_plan(
+    recipe: Recipe, rows: Mapping[str, Rows], cache: Path | None, on_cpu: bool, processes: int
+) -> Plan:
+    """Load what the recipe names and decode its audio into `cache`. With no cache, audio is only checked."""
+    network = recipe.network
+    encoder = Encoder.load(network.encoder, network.encoder_layers) if network.encoder else None
+    starts = {stage.init: SpeechModel.load(stage.init) for stage in recipe.stages if stage.init}
+    rates = [source.feature_extractor.sampling_rate for source in (encoder, *starts.values()) if source]
+    highest_rate = max([network.sampling_rate or WIDE_BAND_RATE, *rates])
+    corpora = {name: Corpus.decode(found, highest_rate, cache) for name, found in rows.items()}
+    return Plan(list(_plan_stages(recipe, corpora, encoder, starts, on_cpu, processes)), encoder, starts)
+
+
+def _plan_stages(
     recipe: Recipe,
     corpora: Mapping[str, Corpus],
     encoder: Encoder | None,
@@ -67,7 +90,6 @@ def plan_stages(
     on_cpu: bool,
     processes: int,
 ) -> Iterator[StagePlan]:
-    """`starts` holds the saved models that stages name in `init`."""
     splits = [corpus.train for corpus in corpora.values()]
     rate = int(max(clip.rate for split in splits for clip in split.clips))
     config, extractor = design_network(recipe.network, encoder, _speech_seconds(splits), rate, on_cpu)

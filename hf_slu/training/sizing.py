@@ -1,4 +1,4 @@
-"""The settings that a recipe leaves open, chosen from the amount of speech and the device, never the clock."""
+"""What a recipe leaves open, chosen from the amount of speech and the device, never by the clock."""
 
 import math
 from typing import Any
@@ -41,14 +41,17 @@ def design_network(
     if encoder:
         rate = encoder.feature_extractor.sampling_rate
         frames = math.ceil(encoder.stride / rate / _LONGEST_FRAME_SECONDS)
-        settings = _OVER_ENCODER | {"frames_per_step": frames} | chosen | {"sampling_rate": rate}
+        settings: dict[str, Any] = (
+            _OVER_ENCODER | {"frames_per_step": frames} | chosen | {"sampling_rate": rate}
+        )
         config = SLUConfig(
             encoder_config=encoder.front_end.encoder.config, encoder_stride=encoder.stride, **settings
         )
         return config, encoder.feature_extractor
 
     rate = TELEPHONE_RATE if data_rate <= TELEPHONE_RATE else WIDE_BAND_RATE
-    settings = {"sampling_rate": rate} | _SIZES[network.size or _size(speech_seconds, on_cpu)] | chosen
+    settings = _SIZES[network.size or _size(speech_seconds, on_cpu)] | chosen
+    settings.setdefault("sampling_rate", rate)
     extractor = SLUFeatureExtractor(settings["sampling_rate"], settings.pop("num_mel_bins", None))
     return SLUConfig(num_features=extractor.feature_size, **settings), extractor
 
@@ -67,7 +70,7 @@ def design_schedule(
     batch_size = stage.batch_size or max(8 if speech_seconds < 2 * HOUR else 32, passes)
     if batch_size < passes:
         raise SLUError(
-            f"a batch of {batch_size} cannot be shared by {processes} processes of {stage.accumulation} passes each"
+            f"a batch of {batch_size} cannot be shared by {processes} processes × {stage.accumulation} passes"
         )
     # The two halves of a joined pair would need two vectors.
     augmentation = stage.augmentation.model_copy(update={"joined": 0} if config.vector_field else {})

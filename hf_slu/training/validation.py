@@ -41,7 +41,7 @@ def validate(model: SpeechModel, examples: Sequence[Example], accelerator: Accel
     model.network.eval()
     by_length = sorted(examples, key=lambda example: example.clip.seconds)
     share = by_length[accelerator.process_index :: accelerator.num_processes]
-    pairs = []
+    pairs: list[tuple[TaggedText, TaggedText]] = []
     for start in range(0, len(share), _BATCH_SIZE):
         batch = share[start : start + _BATCH_SIZE]
         pairs += zip((example.text for example in batch), _transcribe(model, batch), strict=True)

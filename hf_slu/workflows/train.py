@@ -1,28 +1,28 @@
 """`train`: from a recipe, or from data alone, to one complete model folder."""
 
+import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-import torch
 from accelerate import Accelerator
 from accelerate.tracking import get_available_trackers
 
 from hf_slu.corpora.data import Data, load_training_data
 from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
-from hf_slu.model.loading import Encoder, SpeechModel
-from hf_slu.training.corpus import Corpus, Rows
+from hf_slu.training.corpus import Rows
 from hf_slu.training.curriculum import Curriculum, Summary
-from hf_slu.training.plan import plan_stages
+from hf_slu.training.plan import Plan, make_plan
 from hf_slu.training.recipe import Recipe
 from hf_slu.training.recipe_file import read_recipe
 from hf_slu.training.run_folder import RunFolder
-from hf_slu.training.sizing import WIDE_BAND_RATE
 from hf_slu.workflows.fitting import fit_parts
 from hf_slu.workflows.processes import join_processes
+
+logger = logging.getLogger(__name__)
 
 _IN_MEMORY = "dataset"
 
@@ -40,7 +40,7 @@ def train(
     """Train a model into `output`, or resume that run, and give a summary of each stage.
 
     Args:
-        recipe: A YAML file or its content. Without one, there is one stage, sized for the data and the device.
+        recipe: A YAML file or its content. By default, one stage sized for the data and the device.
         data: The data of the stages that name none.
         encoder: A Transformers speech encoder to use as the front end.
         language: The language in which digits are spelled out, if the rows do not say.
@@ -55,36 +55,31 @@ def train(
     sources = {name: in_memory.get(name, checked.corpora.get(name, name)) for name in checked.corpus_names()}
     rows = {name: Rows.checked(*load_training_data(source)) for name, source in sources.items()}
 
-    state = join_processes()
-    with ExitStack() as stack:
-        folder = None if dry_run else RunFolder(str(checked.output))
-        if folder:
-            identity = _identity(checked, rows)
-            folder.check(identity)
-            if result := folder.result():
-                return result
-            state.wait_for_everyone()
-            if state.is_main_process:
-                stack.enter_context(folder.claim(identity))
-            state.wait_for_everyone()
+    if dry_run:
+        return [stage.summary() for stage in _plan(checked, rows, cache=None).stages]
 
-        network = checked.network
-        pretrained = Encoder.load(network.encoder, network.encoder_layers) if network.encoder else None
-        starts = {stage.init: SpeechModel.load(stage.init) for stage in checked.stages if stage.init}
-        rate = max(
-            [network.sampling_rate or WIDE_BAND_RATE]
-            + [source.feature_extractor.sampling_rate for source in (pretrained, *starts.values()) if source]
-        )
-        corpora = {name: Corpus.decode(found, rate, folder and folder.cache) for name, found in rows.items()}
-        plans = list(
-            plan_stages(checked, corpora, pretrained, starts, state.device.type == "cpu", state.num_processes)
-        )
-        if not folder:
-            return [plan.summary() for plan in plans]
-        accelerator = stack.enter_context(_accelerator(checked.tracker, folder))
-        return Curriculum(
-            plans, pretrained, starts, folder, accelerator, checked.checkpoint_seconds, fit_parts
-        ).run()
+    folder, identity = RunFolder(str(checked.output)), _identity(checked, rows)
+    folder.check(identity)
+    if result := folder.result():
+        logger.info("%s is already trained", checked.output)
+        return result
+    with _claimed(folder, identity), _accelerator(checked.tracker, folder) as accelerator:
+        plan = _plan(checked, rows, folder.cache)
+        return Curriculum(plan, folder, accelerator, checked.checkpoint_seconds, fit_parts).run()
+
+
+def _plan(recipe: Recipe, rows: Mapping[str, Rows], cache: Path | None) -> Plan:
+    state = join_processes()
+    return make_plan(recipe, rows, cache, state.device.type == "cpu", state.num_processes)
+
+
+@contextmanager
+def _claimed(folder: RunFolder, identity: Mapping[str, Any]) -> Iterator[None]:
+    state = join_processes()
+    state.wait_for_everyone()  # Every process has looked at the folder before one changes it.
+    with folder.claim(identity) if state.is_main_process else nullcontext():
+        state.wait_for_everyone()
+        yield
 
 
 def _identity(recipe: Recipe, rows: Mapping[str, Rows]) -> dict[str, Any]:
@@ -103,11 +98,12 @@ def _identity(recipe: Recipe, rows: Mapping[str, Rows]) -> dict[str, Any]:
 def _accelerator(tracker: str | None, folder: RunFolder) -> Iterator[Accelerator]:
     if tracker and tracker not in map(str, get_available_trackers()):
         raise SLUError(f"the tracker {tracker!r} is not installed, or Accelerate has none of that name")
-    # `accelerate launch` sets the precision itself.
-    precision = (
-        "fp16" if torch.cuda.is_available() and "ACCELERATE_MIXED_PRECISION" not in os.environ else None
+    device = join_processes().device.type
+    is_launched = "ACCELERATE_MIXED_PRECISION" in os.environ  # The launcher then sets the precision.
+    precision = "fp16" if device == "cuda" and not is_launched else None
+    accelerator = Accelerator(
+        cpu=device == "cpu", mixed_precision=precision, log_with=tracker, project_dir=folder.work
     )
-    accelerator = Accelerator(mixed_precision=precision, log_with=tracker, project_dir=folder.work)
     accelerator.init_trackers("logs")
     try:
         yield accelerator

@@ -1,0 +1,31 @@
+# The 5-layer MEDIA chain with a segmentation stage, of Caubrière (2021), table 7.4.
+# The thesis gives no epochs, batch size or learning rate, so the defaults apply.
+output: runs/media_segmentation
+language: fr
+corpora:
+  epac: data/epac
+  ester2: data/ester2
+  etape: data/etape
+  quaero: data/quaero
+  repere: data/repere
+  decoda: data/decoda
+  media: data/media
+  portmedia: data/portmedia
+  # Transcripts of EPAC, ESTER 2 and REPERE, with QUAERO entities put in by a text tagger.
+  silver: data/silver
+network: {size: thesis, sampling_rate: 8000}
+stages:
+  - name: speech
+    data: [epac, ester2, etape, quaero, repere, decoda, media, portmedia]
+    labels: words
+  - name: entities
+    data: [etape, quaero, silver]
+    validation: [etape, quaero]
+    labels: entities
+  - name: portmedia
+    data: [portmedia, media]
+  - name: segments
+    data: media
+    labels: segments
+  - name: media
+    data: media
