@@ -19,6 +19,7 @@ from pathlib import Path
 
 LABELS = ("pers.ind", "loc.adm.town", "org.ent", "time.date.abs", "amount", "prod.art")
 LONG_PAIR_WORDS = 10_000
+SCLITE = "sctk sclite -r ref.trn trn -h hyp.trn trn -i spu_id -o rsum stdout -f 0"
 JIWER = """
 import sys, jiwer
 sides = [[line.rpartition("(")[0] for line in open(path)] for path in sys.argv[1:]]
@@ -123,7 +124,23 @@ def main() -> None:
         (
             "sclite",
             f"{many} TRN lines",
-        ): ["sctk", "sclite", "-r", "ref.trn", "trn", "-h", "hyp.trn", "trn", "-i", "spu_id", "-o", "rsum", "stdout", "-f", "0"],
+        ): [
+            "sctk",
+            "sclite",
+            "-r",
+            "ref.trn",
+            "trn",
+            "-h",
+            "hyp.trn",
+            "trn",
+            "-i",
+            "spu_id",
+            "-o",
+            "rsum",
+            "stdout",
+            "-f",
+            "0",
+        ],
         ("jiwer", f"{many} TRN lines"): [sys.executable, "-c", JIWER, "ref.trn", "hyp.trn"],
         ("hf-slu", f"{many} TRN lines"): [*score, "ref.trn", "hyp.trn"],
         ("hf-slu", f"{many} rows, words"): [*score, "ref.plain.jsonl", "hyp.plain.jsonl"],
@@ -143,9 +160,8 @@ def main() -> None:
     print("| Tool | Input | Wall s | CPU s | Peak MB | WER % |\n|---|---|---|---|---|---|")
     for tool, data in jobs:
         wall, cpu, memory, output = min(results[tool, data] for results in rounds)
-        print(
-            f"| {tool} | {data} | {wall:.2f} | {cpu:.2f} | {memory:.0f} | {100 * word_error_rate(tool, output):.3f} |"
-        )
+        wer = 100 * word_error_rate(tool, output)
+        print(f"| {tool} | {data} | {wall:.2f} | {cpu:.2f} | {memory:.0f} | {wer:.3f} |")
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ def to_utterances(
     """Check each row, and that ids are unique. Audio paths are relative to `folder`."""
     utterances: list[Utterance] = []
     named_by_audio: list[int] = []
-    with _collector_paused():
+    with collector_paused():
         for fields, origin in rows:
             try:
                 name = _name(fields.pop("id", None), "id")
@@ -207,7 +207,7 @@ def _refuse_duplicates(utterances: list[Utterance]) -> None:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Rows hold no cycles, and looking for some as they pile up takes a third of the time."""
     was_enabled = gc.isenabled()
     gc.disable()

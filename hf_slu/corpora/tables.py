@@ -1,9 +1,11 @@
 """Rows out of JSON Lines, CSV and TSV files, as people and spreadsheets save them."""
 
 import csv
+import gzip
 import io
 import json
 import re
+import zlib
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
@@ -46,11 +48,12 @@ def read_table(path: PathLike, columns: Collection[str], *, quoted: bool = True)
 
 
 def read_text(path: PathLike) -> str:
-    """Read a file saved as UTF-8, UTF-16 or Windows-1252, with any kind of line end."""
+    """Read a file saved as UTF-8, UTF-16 or Windows-1252, with any line ends, plain or as `.gz`."""
     try:
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise SLUError(f"{path}: {error.strerror}") from None
+        with (gzip.open if Path(path).suffix.lower() == ".gz" else open)(path, "rb") as file:
+            content = file.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise SLUError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     # With a sample of one character no guess is made from the wording: the first encoding that fits wins.
     text = charset_normalizer.from_bytes(
         content, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False

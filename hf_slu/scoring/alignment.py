@@ -6,10 +6,13 @@ Pairs of like size are aligned together, one NumPy row at a time, so there is no
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from functools import lru_cache
+from itertools import chain, compress, count
+from operator import eq, not_
 from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from hf_slu.errors import SLUError
 
@@ -72,8 +75,6 @@ def align(reference: Tokens, hypothesis: Tokens, costs: Costs = SCLITE) -> Align
     >>> align("a big red door".split(), "a bed door too".split())
     'CDSCI'
     """
-    if reference == hypothesis:
-        return Alignment(CORRECT * len(reference))
     return align_all([reference], [hypothesis], costs)[0]
 
 
@@ -83,6 +84,31 @@ def align_all(
     """Align each reference with the hypothesis at the same index."""
     if len(references) != len(hypotheses):
         raise SLUError(f"there are {len(references)} references but {len(hypotheses)} hypotheses")
+    same = list(map(eq, references, hypotheses))
+    differ = list(map(not_, same))
+    aligned = iter(
+        _align_differing(list(compress(references, differ)), list(compress(hypotheses, differ)), costs)
+    )
+    return [
+        _all_correct(len(tokens)) if is_same else next(aligned)
+        for tokens, is_same in zip(references, same, strict=True)
+    ]
+
+
+def check_size(reference_length: int, hypothesis_length: int, limit: int = MAX_LENGTH) -> None:
+    if reference_length * hypothesis_length > limit**2:
+        raise SLUError(
+            f"{reference_length:,} words against {hypothesis_length:,} are too many to align as one "
+            f"utterance (the limit is {limit:,} a side); cut it into segments"
+        )
+
+
+@lru_cache(maxsize=256)
+def _all_correct(length: int) -> Alignment:
+    return Alignment(CORRECT * length)
+
+
+def _align_differing(references: list[Tokens], hypotheses: list[Tokens], costs: Costs) -> list[Alignment]:
     numbers: dict[Hashable, int] = defaultdict(count().__next__)
     rows, columns = _Packed.of(references, numbers), _Packed.of(hypotheses, numbers)
     alignments = [Alignment()] * len(references)
@@ -92,14 +118,6 @@ def align_all(
         for index, trail in zip(batch.tolist(), trails, strict=True):
             alignments[index] = Alignment(trail[::-1], "ascii")
     return alignments
-
-
-def check_size(reference_length: int, hypothesis_length: int, limit: int = MAX_LENGTH) -> None:
-    if reference_length * hypothesis_length > limit**2:
-        raise SLUError(
-            f"{reference_length:,} words against {hypothesis_length:,} are too many to align as one "
-            f"utterance (the limit is {limit:,} a side); cut it into segments"
-        )
 
 
 class _Packed(NamedTuple):
@@ -140,16 +158,29 @@ def _fill(references: np.ndarray, hypotheses: np.ndarray, costs: Costs) -> np.nd
     """
     table = np.zeros((len(references) + 1, len(hypotheses) + 1, hypotheses.shape[1]), np.uint8)
     table[0], table[0, 0] = _FROM_LEFT, _ORIGIN
-    above, row = np.zeros((2, *table.shape[1:]), np.int32)
-    for tokens, moves in zip(references, table[1:, 1:], strict=True):
-        same = (hypotheses == tokens).view(np.uint8)
-        diagonal = above[:-1] + (same * costs.substitution + (2 * costs.gap - costs.substitution))
-        np.maximum.accumulate(np.maximum(diagonal, above[1:]), out=row[1:])
-        from_left = row[1:] == row[:-1]
-        from_diagonal = (diagonal > above[1:]) & ~from_left if costs.ties_prefer_gaps else diagonal == row[1:]
-        moves[:] = same * _SAME_TOKEN + from_diagonal.view(np.uint8) * _FROM_DIAGONAL + from_left
-        above, row = row, above
+    savings = np.zeros(table.shape[1:], np.int32)
+    reach = _reach(references, hypotheses, costs)
+    for position, tokens in enumerate(references):
+        first, last = max(position - reach, 0), position + reach + 1
+        same = (hypotheses[first:last] == tokens).view(np.uint8)
+        left, row = savings[first : first + len(same)], savings[first + 1 : last + 1]
+        diagonal = left + (same * costs.substitution + (2 * costs.gap - costs.substitution))
+        beats_deletion = diagonal > row if costs.ties_prefer_gaps else None
+        np.maximum.accumulate(np.maximum(diagonal, row), out=row)
+        from_left = row == left
+        from_diagonal = diagonal == row if beats_deletion is None else beats_deletion & ~from_left
+        moves = same * _SAME_TOKEN + from_diagonal.view(np.uint8) * _FROM_DIAGONAL + from_left
+        table[position + 1, first + 1 : last + 1] = moves
     return table
+
+
+def _reach(references: np.ndarray, hypotheses: np.ndarray, costs: Costs) -> int:
+    """Bound how far the best path strays from the diagonal. Long pairs come alone, and gain most by it."""
+    if hypotheses.shape[1] > 1:
+        return len(references) + len(hypotheses)
+    edits = Levenshtein.distance(references.ravel().tolist(), hypotheses.ravel().tolist())
+    most_gaps = edits * max(costs.substitution, costs.gap) // costs.gap
+    return (most_gaps + abs(len(references) - len(hypotheses))) // 2 + 1
 
 
 def _trace_back(table: np.ndarray, heights: np.ndarray, widths: np.ndarray) -> list[bytes]:

@@ -1,6 +1,7 @@
 """The entity tree error rate (Ben Jannet et al. 2014): an entity and its components count as one."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from hf_slu.scoring.pairing import PairingRules, pairing_cost
 from hf_slu.scoring.slots import Slot
@@ -9,7 +10,8 @@ from hf_slu.text.label_sets import entity_class
 ALPHA = 0.5  # The weight of an entity's components, against that of its type and boundaries.
 
 
-def entity_errors(references: Sequence[Slot], hypotheses: Sequence[Slot]) -> tuple[float, int]:
+@lru_cache(maxsize=2**14)
+def entity_errors(references: tuple[Slot, ...], hypotheses: tuple[Slot, ...]) -> tuple[float, int]:
     """Give the cost, and the number of reference entities."""
     expected, found = _entities(references), _entities(hypotheses)
     return pairing_cost(expected, found, _ENTITY_RULES), len(expected)

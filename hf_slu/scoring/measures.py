@@ -1,6 +1,6 @@
 """Every count that a list of pairs allows, kept for each utterance."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -21,7 +21,7 @@ from hf_slu.scoring.fillers import (
 from hf_slu.scoring.nce import ConfidenceCounts, confidence_row
 from hf_slu.scoring.pairs import Pair
 from hf_slu.scoring.ser import slot_errors
-from hf_slu.scoring.slots import place
+from hf_slu.scoring.slots import Placement, place
 from hf_slu.scoring.slu_f1 import slu_f1_tallies
 from hf_slu.scoring.transcripts import character_tally
 
@@ -76,11 +76,8 @@ class Comparison:
         return {name: Tally.of_alignments(each) for name, each in alignments.items()}
 
     def slot_errors(self) -> dict[str, Tally]:
-        slots = list(map(place, self._references, self._hypotheses, self._word_alignments))
-        return {
-            "ser": Tally.of(CostCounts, (slot_errors(*sides) for sides in slots)),
-            "eter": Tally.of(CostCounts, (entity_errors(*sides) for sides in slots)),
-        }
+        placements = list(map(place, self._references, self._hypotheses, self._word_alignments))
+        return {"ser": _slot_tally(slot_errors, placements), "eter": _slot_tally(entity_errors, placements)}
 
     def f1(self) -> dict[str, Tally]:
         tallies = {"f1": matches(*self.fillers), "label_f1": matches(*self._labels)}
@@ -164,6 +161,14 @@ class Comparison:
 def accuracy(verdicts: Iterable[bool | None]) -> Tally:
     """`None` leaves an utterance out."""
     return Tally.of(AccuracyCounts, ((bool(verdict), verdict is not None) for verdict in verdicts))
+
+
+def _slot_tally(errors: Callable[..., tuple[float, int]], placements: Sequence[Placement]) -> Tally:
+    rows = []
+    for references, hypotheses, agreed in placements:
+        cost, length = errors(references, hypotheses)
+        rows.append((cost, length + agreed))
+    return Tally.of(CostCounts, rows)
 
 
 def _labels_of(utterances: list[list[Filler]]) -> list[list[str]]:

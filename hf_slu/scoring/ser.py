@@ -1,6 +1,6 @@
 """The slot error rate (Makhoul et al. 1999), as LNE's scorer gives it for QUAERO and ETAPE."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 
 from hf_slu.scoring.pairing import PairingRules, pairing_cost
 from hf_slu.scoring.slots import Slot
@@ -8,7 +8,8 @@ from hf_slu.scoring.slots import Slot
 _UNSCORED = "noisy-entities"
 
 
-def slot_errors(references: Sequence[Slot], hypotheses: Sequence[Slot]) -> tuple[float, int]:
+@lru_cache(maxsize=2**14)
+def slot_errors(references: tuple[Slot, ...], hypotheses: tuple[Slot, ...]) -> tuple[float, int]:
     """Give the cost, and the number of reference slots."""
     return pairing_cost(references, hypotheses, _RULES), len(references)
 

@@ -1,15 +1,18 @@
 """Concepts of both sides laid on one axis, so that their boundaries compare even when the words differ."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 from typing import NamedTuple
 
 from hf_slu.scoring.alignment import DELETION, INSERTION, SUBSTITUTION, align
 from hf_slu.text.tagged import TaggedText
 
 _ERROR_RUN = re.compile("[SDI]{2,}")
+_UNEVEN_ERRORS = re.compile("[DI]S|S[DI]")
+
+_Span = tuple[str, int, int, int | None]  # A concept's label, start, stop and parent.
 
 
 class Slot(NamedTuple):
@@ -26,40 +29,61 @@ class Slot(NamedTuple):
         return self.start, self.stop
 
 
-def place(reference: TaggedText, hypothesis: TaggedText, words: str) -> tuple[list[Slot], list[Slot]]:
-    """Give each side's slots in opening order. `words` is the alignment of their words.
+class Placement(NamedTuple):
+    """Each side's slots, in opening order, but for those `agreed`: flat ones that both sides have."""
+
+    references: tuple[Slot, ...]
+    hypotheses: tuple[Slot, ...]
+    agreed: int
+
+
+def place(reference: TaggedText, hypothesis: TaggedText, words: str) -> Placement:
+    """`words` is the alignment of the two sides' words.
 
     The axis counts the words that are paired, so a word inserted or deleted at a boundary does not move it.
     """
     if DELETION not in words and INSERTION not in words:
-        return _slots(reference, range(len(words) + 1)), _slots(hypothesis, range(len(words) + 1))
-    if "".join(reference.words) == "".join(hypothesis.words):  # Only spaces differ.
-        return _slots(reference, _character_offsets(reference)), _slots(
-            hypothesis, _character_offsets(hypothesis)
-        )
-    words = _ERROR_RUN.sub(lambda run: _paired_by_label(run, reference, hypothesis), words)
-    return (
-        _slots(reference, _paired_before(words.replace(INSERTION, ""))),
-        _slots(hypothesis, _paired_before(words.replace(DELETION, ""))),
+        said, heard = _spans(reference, "", DELETION), _spans(hypothesis, "", INSERTION)
+    elif "".join(reference.words) == "".join(hypothesis.words):  # Only spaces differ.
+        said, heard = _character_spans(reference), _character_spans(hypothesis)
+    else:
+        if _UNEVEN_ERRORS.search(words):
+            words = _ERROR_RUN.sub(lambda run: _paired_by_label(run, reference, hypothesis), words)
+        said = _spans(reference, words.replace(INSERTION, ""), DELETION)
+        heard = _spans(hypothesis, words.replace(DELETION, ""), INSERTION)
+    for _, _, _, parent in said + heard:
+        if parent is not None:
+            return Placement(_slots(said), _slots(heard), 0)
+    # A flat slot that both sides have overlaps no other, so it has no bearing on how those pair.
+    agreed = {span for span in said if span[1] < span[2]}.intersection(heard)
+    if len(agreed) == len(said) == len(heard):
+        return Placement((), (), len(agreed))
+    return Placement(
+        _slots(filterfalse(agreed.__contains__, said)),
+        _slots(filterfalse(agreed.__contains__, heard)),
+        len(agreed),
     )
 
 
-def _slots(text: TaggedText, axis: Sequence[int]) -> list[Slot]:
+def _spans(text: TaggedText, operations: str, unpaired: str) -> list[_Span]:
+    """`operations` has one for each word of `text`."""
+    count = operations.count
+    return [
+        (label, start - count(unpaired, 0, start), stop - count(unpaired, 0, stop), parent)
+        for label, start, stop, parent, _ in text.concepts
+    ]
+
+
+def _character_spans(text: TaggedText) -> list[_Span]:
+    offsets = [0, *accumulate(map(len, text.words))]
+    return [(label, offsets[start], offsets[stop], parent) for label, start, stop, parent, _ in text.concepts]
+
+
+def _slots(spans: Iterable[_Span]) -> tuple[Slot, ...]:
     slots: list[Slot] = []
-    for label, start, stop, parent, _ in text.concepts:
-        slots.append(Slot(label, axis[start], axis[stop], 0 if parent is None else slots[parent].depth + 1))
-    return slots
-
-
-def _character_offsets(text: TaggedText) -> list[int]:
-    return [0, *accumulate(map(len, text.words))]
-
-
-_IS_PAIRED = bytes.maketrans(b"CSDI", b"\1\1\0\0")
-
-
-def _paired_before(operations: str) -> list[int]:
-    return [0, *accumulate(operations.encode().translate(_IS_PAIRED))]
+    for label, start, stop, parent in spans:
+        slots.append(Slot(label, start, stop, 0 if parent is None else slots[parent].depth + 1))
+    return tuple(slots)
 
 
 def _paired_by_label(run: re.Match[str], reference: TaggedText, hypothesis: TaggedText) -> str:

@@ -37,9 +37,11 @@ class TaggedTextMetric(evaluate.Metric):
     figures: ClassVar[tuple[str, ...]]
 
     def add(self, *, prediction: Item, reference: Item) -> None:
+        """Keep one pair for `compute`."""
         self.add_batch(predictions=[prediction], references=[reference])
 
     def add_batch(self, *, predictions: Sequence[Item], references: Sequence[Item]) -> None:
+        """Keep several pairs for `compute`."""
         if isinstance(predictions, str) or isinstance(references, str):
             raise SLUError("predictions and references are lists, with an item for each utterance")
         if len(predictions) != len(references):

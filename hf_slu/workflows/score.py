@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal, get_args
 
-from hf_slu.corpora.records import _collector_paused as collector_paused
+from hf_slu.corpora.records import collector_paused
 from hf_slu.errors import SLUError
 from hf_slu.scoring import summary
 from hf_slu.scoring.bootstrap import intervals
@@ -24,6 +24,7 @@ DEFAULT_SAMPLES = 1_000
 MAX_SAMPLES = 100_000
 
 
+@collector_paused()
 def score(
     reference: Source,
     hypothesis: Source,
@@ -76,19 +77,18 @@ def score(
         ManifestScorer, language=language, normalize=normalize, labels=labels, variant=variant, train=train
     )
     measure: Callable[[Source], Measures]
-    with collector_paused():
-        if format == "manifest":
-            measure = partial(tagged(read_rows(reference, split)).measure_source, split=split)
-        elif format == "slurp":
-            _refuse_options(for_manifests, format)
-            measure = SlurpScorer(reference).measure
-        elif (transcripts := score_nist.read_reference(reference, format)).is_tagged:
-            measure = partial(transcripts.measure_tagged, tagged)
-        else:
-            _refuse_options(for_manifests, format)
-            measure = partial(transcripts.measure, Markup(optional_words, fragments))
-        measures = measure(hypothesis)
-        baseline_measures = None if baseline is None else measure(baseline)
+    if format == "manifest":
+        measure = partial(tagged(read_rows(reference, split)).measure_source, split=split)
+    elif format == "slurp":
+        _refuse_options(for_manifests, format)
+        measure = SlurpScorer(reference).measure
+    elif (transcripts := score_nist.read_reference(reference, format)).is_tagged:
+        measure = partial(transcripts.measure_tagged, tagged)
+    else:
+        _refuse_options(for_manifests, format)
+        measure = partial(transcripts.measure, Markup(optional_words, fragments))
+    measures = measure(hypothesis)
+    baseline_measures = None if baseline is None else measure(baseline)
     scores = summary.summarize(measures)
     if by_label:
         scores["by_label"] = summary.by_label(measures)

@@ -1,8 +1,9 @@
 """Scoring of SLURP's gold and prediction files by the rules of its own scorer."""
 
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from hf_slu.corpora.formats.slurp import read_gold
 from hf_slu.corpora.tables import read_table
 from hf_slu.errors import SLUError
 from hf_slu.scoring.f1 import matches
@@ -12,18 +13,7 @@ from hf_slu.scoring.slu_f1 import slu_f1_tallies
 from hf_slu.text.tagged import TaggedText
 from hf_slu.workflows.score_rows import Source, path_of, report
 
-_COLUMNS = (
-    "slurp_id",
-    "file",
-    "scenario",
-    "action",
-    "entities",
-    "tokens",
-    "recordings",
-    "id",
-    "text",
-    "intent",
-)
+_COLUMNS = ("slurp_id", "file", "scenario", "action", "entities", "id", "text", "intent")
 _DEFINITIONS = dict.fromkeys(("precision", "recall", "f1"), "SLURP's: type and filler") | {
     "intent_accuracy": "SLURP's: scenario and action"
 }
@@ -40,13 +30,10 @@ class SlurpScorer:
 
     def __init__(self, gold: Source) -> None:
         self._gold: dict[str, dict[str, _Meaning]] = {"file": {}, "slurp_id": {}}
-        for row, origin in read_table(path_of(gold), _COLUMNS):
-            try:
-                meaning = _Meaning(row["scenario"], row["action"], _gold_entities(row))
-                self._gold["slurp_id"][str(row["slurp_id"])] = meaning
-                self._gold["file"] |= {recording["file"]: meaning for recording in row.get("recordings", ())}
-            except (LookupError, TypeError, AttributeError) as error:
-                raise _malformed(origin, "gold", error) from None
+        for sentence in read_gold(Path(path_of(gold))):
+            meaning = _Meaning(sentence.scenario, sentence.action, sentence.fillers)
+            self._gold["slurp_id"][sentence.id] = meaning
+            self._gold["file"] |= dict.fromkeys(sentence.recordings, meaning)
 
     def measure(self, source: Source) -> Measures:
         key, predictions = self._read_predictions(source)
@@ -85,7 +72,8 @@ class SlurpScorer:
                     repeated.append(name)
                 predictions[name] = _Meaning(row["scenario"], row["action"], entities)
             except (LookupError, TypeError, AttributeError) as error:
-                raise _malformed(origin, "prediction", error) from None
+                cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+                raise SLUError(f"{origin}: not a SLURP prediction: {cause}") from None
         report(repeated, "Predictions given again, of which the last is kept")
         return key or "file", predictions
 
@@ -102,19 +90,7 @@ class SlurpScorer:
         }
 
 
-def _gold_entities(row: dict[str, Any]) -> list[Filler]:
-    return [
-        (_text(entity["type"]), " ".join(row["tokens"][index]["surface"].lower() for index in entity["span"]))
-        for entity in row["entities"]
-    ]
-
-
 def _text(value: object) -> str:
     if not isinstance(value, str):
         raise TypeError(f"an entity's type and filler are text, not {value!r:.40}")
     return value
-
-
-def _malformed(origin: str, kind: str, error: Exception) -> SLUError:
-    cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-    return SLUError(f"{origin}: not a SLURP {kind} row: {cause}")

@@ -33,6 +33,15 @@ def test_a_batch_equals_the_textbook_table_for_each_pair(costs, pairs):
     assert alignments == [textbook_alignment(*pair, costs) for pair in pairs]
 
 
+@pytest.mark.parametrize("costs", [SCLITE, SPEECHBRAIN])
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.text("abc", max_size=8), min_size=5, max_size=5))
+def test_a_lone_pair_that_strays_from_the_diagonal_equals_the_textbook_table(costs, parts):
+    head, deleted, middle, inserted, tail = parts
+    pair = head + deleted + middle * 3 + tail, head + middle * 3 + inserted + tail
+    assert align(*pair, costs) == textbook_alignment(*pair, costs)
+
+
 def test_steps_index_both_sides():
     alignment = align(["a", "big", "red", "door"], ["a", "bed", "door", "too"])
     assert list(alignment.steps()) == [
