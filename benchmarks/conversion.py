@@ -69,15 +69,18 @@ def write_source(folder: Path, hours: int) -> None:
         (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def measure(name: str, command: list[str], hours: int) -> None:
+def measure(name: str, command: list[str], source: Path, hours: int) -> None:
+    output = source.with_name(name)
     began = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+    _, status, usage = os.wait4(subprocess.Popen([*command, source, output]).pid, 0)
     seconds = time.perf_counter() - began
     if status:
         sys.exit(f"{name} failed")
+    written = sum(path.stat().st_size for path in output.rglob("*"))
     print(
         f"{name}: {hours} h in {seconds:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU), "
-        f"{60 * hours / seconds:.0f} hours a minute, largest process {usage.ru_maxrss / 1024:.0f} MB",
+        f"{60 * hours / seconds:.0f} hours a minute, largest process {usage.ru_maxrss / 1024:.0f} MB, "
+        f"{written / 2**20:.0f} MB written",
         flush=True,
     )
 
@@ -93,9 +96,9 @@ def main() -> None:
         source.mkdir()
         write_source(source, options.hours)
         hf_slu = [sys.executable, "-c", "from hf_slu.cli import main; main()"]
-        measure("hf-slu", [*hf_slu, "prepare", options.corpus, str(source), f"{scratch}/ours"], options.hours)
+        measure("hf-slu", [*hf_slu, "prepare", options.corpus], source, options.hours)
         if options.lhotse:
-            measure("Lhotse", [sys.executable, "-c", LHOTSE, str(source), f"{scratch}/theirs"], options.hours)
+            measure("Lhotse", [sys.executable, "-c", LHOTSE], source, options.hours)
 
 
 if __name__ == "__main__":

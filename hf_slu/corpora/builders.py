@@ -50,7 +50,7 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
         digest = hashlib.sha256()
         for name, split in self._splits.items():
             for row in split.rows.values():
-                status = row.recording and row.recording.stat()
+                status = row.recording.stat() if row.recording and row.recording.exists() else None
                 digest.update(repr((name, row, status and (status.st_size, status.st_mtime_ns))).encode())
         return digest.hexdigest()[:16]
 

@@ -1,6 +1,7 @@
 """What holds for every conversion: the stored format, the audio, the summary and the builders."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -123,7 +124,7 @@ def test_each_recording_is_opened_once_and_any_workers_write_the_same(source, co
 
     class Watched(soundfile.SoundFile):
         def __init__(self, file, *args, **options):
-            opened.extend([file.name] if isinstance(file, Path) else [])
+            opened.extend([Path(os.fsdecode(file)).name] if isinstance(file, bytes | Path) else [])
             super().__init__(file, *args, **options)
 
     monkeypatch.setattr(soundfile, "SoundFile", Watched)
@@ -150,6 +151,17 @@ def test_missing_and_damaged_audio_is_named_and_costs_only_its_own_rows(source, 
         ("3", "noise.wav"),
         ("4", "cut.flac"),
     ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode names")
+def test_latin1_names_from_an_old_disc(source, convert):
+    WRITERS["decoda"](source / "disc")
+    disc = (source / "disc").rename(source / os.fsdecode(b"donn\xe9es"))
+    assert convert("decoda")[1]["train"].utterances == 8
+    for suffix in (".trs", ".wav"):
+        (disc / f"appel_1{suffix}").rename(disc / f"{disc.name}{suffix}")
+    with pytest.raises(SLUError, match="not valid Unicode"):
+        convert("decoda")
 
 
 def test_a_corpus_with_nothing_usable_fails_and_leaves_no_output(source, convert, tmp_path):

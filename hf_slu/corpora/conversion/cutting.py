@@ -1,6 +1,7 @@
 """Utterances cut from their recording, which is opened once and never held whole if it can seek."""
 
 import io
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
@@ -65,7 +66,7 @@ def _cut_recording(path: Path, parts: list[tuple[Row, AudioSource]]) -> Iterator
 @contextmanager
 def _open(path: Path) -> Iterator[_Recording]:
     try:
-        sound = soundfile.SoundFile(path)
+        sound = soundfile.SoundFile(path if os.name == "nt" else bytes(path))  # A name need not be UTF-8.
     except soundfile.LibsndfileError:
         sound = None
     if sound is None:

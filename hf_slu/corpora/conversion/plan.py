@@ -21,6 +21,8 @@ _SHARD_CLIPS = 500
 _SHARD_SOURCE_BYTES = 64 * 2**20
 _SHARD_TEXT_ROWS = 100_000
 
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
 
 class Row(NamedTuple):
     """An utterance in few bytes, since a whole corpus of them waits for its audio."""
@@ -103,7 +105,7 @@ def nothing_usable(source: Source, notes: Iterable[Note]) -> SLUError:
 
 def _row(utterance: Utterance, language: str | None) -> Row:
     concepts = utterance.text.concepts if utterance.text else ()
-    return Row(
+    row = Row(
         id=utterance.id,
         audio=utterance.audio,
         text=None if utterance.text is None else str(utterance.text),
@@ -116,3 +118,6 @@ def _row(utterance: Utterance, language: str | None) -> Row:
         conversation=utterance.extra.get("conversation"),
         origin=utterance.origin,
     )
+    if _LONE_SURROGATE.search(f"{row.id}{row.text}{row.intent}{row.speaker}{row.conversation}"):
+        raise SLUError(f"{row.origin!a}: the file's name or the row is not valid Unicode; rename or mend it")
+    return row

@@ -1,17 +1,16 @@
 """SLURP's gold sentences."""
 
-import gzip
-import json
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hf_slu.corpora.formats import fields
 from hf_slu.corpora.formats.spans import Span, plain_word, tag
-from hf_slu.corpora.tables import Row, read_table
+from hf_slu.corpora.tables import read_table
 from hf_slu.errors import SLUError, located
 from hf_slu.text.tagged import TaggedText
+
+_COLUMNS = ("slurp_id", "scenario", "action", "tokens", "entities", "recordings")
 
 
 class GoldSentence(NamedTuple):
@@ -42,7 +41,7 @@ class GoldSentence(NamedTuple):
 
 
 def read_gold(path: Path) -> Iterator[GoldSentence]:
-    for cells, origin in _rows(path):
+    for cells, origin in read_table(path, _COLUMNS):
         with located(f"{origin}: not a SLURP gold row"):
             try:
                 sentence = _sentence(cells, origin)
@@ -62,13 +61,3 @@ def _sentence(cells: dict[str, Any], origin: str) -> GoldSentence:
             raise SLUError(f"a span must list token indices from 0 to {len(tokens) - 1}, not {span!r:.60}")
     recordings = [fields.required(recording, "file") for recording in cells.get("recordings", ())]
     return GoldSentence(name, scenario, action, tokens, entities, recordings, origin)
-
-
-def _rows(path: Path) -> Iterable[Row]:
-    if path.suffix != ".gz":
-        return read_table(path, ("slurp_id", "scenario", "action", "tokens", "entities", "recordings"))
-    try:
-        lines = gzip.decompress(path.read_bytes()).splitlines()
-        return [Row(json.loads(line), f"{path}, row {n}") for n, line in enumerate(lines, 1) if line.strip()]
-    except (OSError, EOFError, ValueError, zlib.error):
-        raise SLUError(f"{path}: not compressed JSON Lines") from None
