@@ -9,7 +9,7 @@ from hf_slu.errors import SLUError
 
 _REGISTRATION = "hf_slu.inference.registration"
 _CLASSES = ("SLUConfig", "SLUFeatureExtractor", "SLUForCTC", "SLUPipeline", "SLUProcessor", "SLUTokenizer")
-_COMMANDS = ("predict", "prepare", "score", "synthesize", "train")
+_COMMANDS = ("adapt", "lm", "predict", "prepare", "score", "synthesize", "train")
 
 __all__ = ["SLUError", *_CLASSES, *_COMMANDS]
 

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from hf_slu.cli import predict, prepare, score, synthesize, train
+from hf_slu.cli import adapt, lm, predict, prepare, score, synthesize, train
 from hf_slu.errors import SLUError
 from hf_slu.progress import console
 
@@ -19,7 +19,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (prepare.prepare, synthesize.synthesize, train.train, predict.predict, score.score):
+for command in (
+    prepare.prepare,
+    synthesize.synthesize,
+    train.train,
+    adapt.adapt,
+    lm.lm,
+    predict.predict,
+    score.score,
+):
     app.command()(command)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from hf_slu.cli.lm import named
 from hf_slu.cli.output import Row, print_rows
 from hf_slu.errors import SLUError
 from hf_slu.progress import console
@@ -21,8 +22,15 @@ def predict(
         float | None, typer.Option(help="Hear long audio in such chunks. [default: 20]")
     ] = None,
     batch_size: Annotated[int | None, typer.Option(min=1, help="Clips heard together. [default: 16]")] = None,
+    greedy: Annotated[bool, typer.Option("--greedy", help="Decode without the language model.")] = False,
+    values: Annotated[
+        list[str] | None,
+        typer.Option(help="SLOT=FILE: find these values, one a line, in place of the slot's own."),
+    ] = None,
+    n_best: Annotated[int | None, typer.Option(min=1, help="Also give this many alternatives.")] = None,
 ) -> None:
     """Find the words and concepts of recordings, with their times."""
+    from hf_slu.corpora.tables import read_text
     from hf_slu.workflows.predict import stream_predictions
 
     failures: list[SLUError] = []
@@ -31,8 +39,11 @@ def predict(
         failures.append(failure)
         console.print(f"error: {failure}")
 
-    options = {"channel": channel, "chunk_length_s": chunk_seconds, "batch_size": batch_size}
-    rows = stream_predictions(model, inputs, output, split, report, **options)
+    hearing = {"channel": channel, "chunk_length_s": chunk_seconds, "batch_size": batch_size}
+    listed = {name: read_text(file).split("\n") for name, file in named("--values", values, Path).items()}
+    rows = stream_predictions(
+        model, inputs, output, split, report, **hearing, greedy=greedy, values=listed, n_best=n_best
+    )
     print_rows((row for row in rows if output is None), _cells)
     if failures:
         raise typer.Exit(2)
@@ -40,7 +51,12 @@ def predict(
 
 def _cells(prediction: Row) -> Iterator[dict[str, str]]:
     """A line for the utterance, then one for each of its concepts."""
-    yield {"id": prediction["id"], "seconds": "", "concept": "", "text": prediction["transcript"] or ""}
+    yield {
+        "id": prediction["id"],
+        "seconds": "",
+        "concept": prediction["intent"] or "",
+        "text": prediction["transcript"] or "",
+    }
     for concept in prediction["concepts"]:
         side = f" (channel {concept['channel']})" if "channel" in concept else ""
         seconds = f"{concept['start']:.2f}–{concept['end']:.2f}"

@@ -46,6 +46,11 @@ def _lines(model: NgramModel, ngrams: Records, size: int) -> Iterator[str]:
         yield f"{log_prob:.7g}\t{' '.join(words)}" + (f"\t{backoff:.7g}\n" if backoff else "\n")
 
 
+def is_arpa(path: Path) -> bool:
+    with path.open("rb") as file:
+        return ".arpa" in path.name.lower() or path.suffix.lower() == ".gz" or b"\\data\\" in file.read(4096)
+
+
 def read_arpa(path: PathLike) -> NgramModel:
     """Read a model, which may be compressed with gzip."""
     with located(path):

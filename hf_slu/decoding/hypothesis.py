@@ -4,40 +4,58 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hf_slu.model.tokenization import WORD_BOUNDARY, is_marker
+from hf_slu.model.tokenization import is_marker, spelling
 from hf_slu.text.tagged import TaggedText
 
 
 class Emission(NamedTuple):
-    """A symbol or a word, written over frames `start` to `stop`."""
+    """A symbol or a word, written over frames `start` to `stop`. A filler is no part of a value."""
 
     text: str
     start: int
     stop: int
     probability: float
+    is_filler: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Hypothesis:
-    """`words` runs parallel to `text.words`."""
+    """`words` runs parallel to `text.words`.
+
+    A beam search gives `score`, the network's log probability plus the language model's weighted one;
+    `posterior`, its share among the hypotheses given with it; and, if the language model can tell,
+    `on_topic`, the probability that the speech is of its domain.
+    """
 
     text: TaggedText
     words: tuple[Emission, ...]
+    score: float = 0.0
+    posterior: float = 1.0
+    on_topic: float | None = None
 
     @classmethod
     def from_symbols(cls, symbols: Iterable[Emission], max_depth: int) -> "Hypothesis":
         """Join letters into words, each as probable as its weakest letter, and repair the markers."""
-        tokens: list[Emission] = []
+        tokens: list[str] = []
+        words: list[Emission] = []
         inside_word = False
-        for symbol in symbols:
-            is_letter = symbol.text != WORD_BOUNDARY and not is_marker(symbol.text)
-            if is_letter and inside_word:
-                text, start, _, probability = tokens[-1]
-                tokens[-1] = Emission(
-                    text + symbol.text, start, symbol.stop, min(probability, symbol.probability)
-                )
-            elif symbol.text != WORD_BOUNDARY:
+        for symbol, start, stop, probability, is_filler in symbols:
+            if is_marker(symbol):
                 tokens.append(symbol)
-            inside_word = is_letter
-        tagged = TaggedText.repair(" ".join(token.text for token in tokens), max_depth=max_depth)
-        return cls(tagged, tuple(token for token in tokens if not is_marker(token.text)))
+                inside_word = False
+                continue
+            letters = spelling(symbol)
+            if letters[:1] == " ":
+                letters, inside_word = letters[1:], False
+            if letters and inside_word:
+                word = words.pop()
+                letters, start, probability = (
+                    tokens.pop() + letters,
+                    word.start,
+                    min(word.probability, probability),
+                )
+            if letters:
+                tokens.append(letters)
+                words.append(Emission(letters, start, stop, probability, is_filler))
+                inside_word = True
+        return cls(TaggedText.repair(" ".join(tokens), max_depth=max_depth), tuple(words))

@@ -1,27 +1,95 @@
-"""The fitted parts of a model folder, each in a subfolder of its name."""
+"""The fitted parts of a model folder, each in a subfolder of its name, and what they make of frame scores."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 
-from hf_slu.errors import SLUError
-from hf_slu.text.values import ValueTable
+from hf_slu.decoding.decoder import Decoder
+from hf_slu.decoding.kenlm_search import BINARY_FILE, KenLMSearch
+from hf_slu.decoding.language_model import LanguageModel
+from hf_slu.decoding.search import BeamSearch
+from hf_slu.errors import SLUError, located
+from hf_slu.files import atomic_path
+from hf_slu.model.configuration import SLUConfig
+from hf_slu.model.tokenization import SLUTokenizer
+from hf_slu.text.spoken import Spoken
+from hf_slu.text.values import Phrasebook, ValueTable
+from hf_slu.themes.linear import IntentClassifier
 
-_PART_TYPES = {"values": ValueTable}
+GivenValues = Mapping[str, Mapping[str, Sequence[str]]]
+"""For each slot or label, its values, each with its synonyms."""
 
 
 @dataclass(frozen=True)
 class Parts:
     values: ValueTable = field(default_factory=ValueTable)
+    language_model: Decoder | None = None
+    intents: IntentClassifier | None = None
 
     @classmethod
-    def load(cls, folders: Mapping[str, Path]) -> "Parts":
+    def load(cls, folders: Mapping[str, Path], tokenizer: SLUTokenizer, config: SLUConfig) -> "Parts":
+        def load_decoder(folder: Path) -> Decoder:
+            if (folder / BINARY_FILE).exists():
+                return KenLMSearch.load(folder, tokenizer, config.max_depth)
+            return BeamSearch(LanguageModel.load(folder), tokenizer, config.max_depth, config.frame_seconds)
+
+        loaders: dict[str, Callable[[Path], Any]] = {
+            "values": ValueTable.load,
+            "language_model": load_decoder,
+            "intents": IntentClassifier.load,
+        }
         parts = {}
         for name, folder in folders.items():
-            if name not in _PART_TYPES:
+            if name not in loaders:
                 raise SLUError(f"{folder}: this hf_slu does not know that part of a model; upgrade it")
             try:
-                parts[name] = _PART_TYPES[name].load(folder)
-            except (OSError, ValueError) as error:
-                raise SLUError(f"{folder} is damaged: {error}") from error
+                parts[name] = loaders[name](folder)
+            except (OSError, ValueError, TypeError, LookupError, EOFError) as error:
+                raise SLUError(f"{folder} cannot be loaded: {error}") from error
         return cls(**parts)
+
+    def save(self, folder: Path, config: SLUConfig) -> None:
+        """Write the parts beside a network, in place of earlier ones, then name them in its config."""
+        present = {each.name: getattr(self, each.name) for each in fields(self) if getattr(self, each.name)}
+        for name, part in present.items():
+            with atomic_path(folder / name) as draft:
+                draft.mkdir()
+                part.save(draft)
+                if (folder / name).exists():  # It goes with the draft's scratch folder.
+                    shutil.move(folder / name, draft.with_name("replaced"))
+        config.parts = list(present)
+        config.save_pretrained(folder)
+
+    def with_values(self, given: GivenValues, tokenizer: SLUTokenizer) -> "Parts":
+        """Give parts that find these values, and no others, in their slots."""
+        decoder, table = self.language_model, self.values
+        if decoder is None:
+            raise SLUError("values need a language model: leave out `greedy`, or make one with `hf-slu lm`")
+        for name, values in given.items():
+            book = Phrasebook(Spoken(tokenizer.language or table.language, tokenizer.alphabet))
+            with located(f"values of {name!r}"):
+                for value, synonyms in values.items():
+                    book.add(value, synonyms)
+            decoder, labels = decoder.with_values(name, list(book.phrases))
+            table = table.updated(dict.fromkeys(labels, book.phrases))
+        return replace(self, values=table, language_model=decoder)
+
+
+def frozen_values(given: Any) -> GivenValues:
+    """Check and copy what a caller gave as `values`, which it may change before its next call."""
+
+    def texts(items: Any) -> tuple[str, ...]:
+        if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+            raise SLUError(f"values: expected a list, not {items!r}")
+        return tuple(text for item in items if item is not None and (text := str(item).strip()))
+
+    if not isinstance(given, Mapping):
+        raise SLUError('values must map each slot to its values, as in {"contact": ["Ada", "Bo"]}')
+    return {
+        name: {str(value): texts(synonyms) for value, synonyms in values.items()}
+        if isinstance(values, Mapping)
+        else dict.fromkeys(texts(values), ())
+        for name, values in given.items()
+    }

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from numbers import Number
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -17,13 +17,14 @@ from hf_slu.errors import SLUError, nearest
 from hf_slu.files import PathLike
 from hf_slu.inference.chunks import DEFAULT_CHUNK_SECONDS, Chunking
 from hf_slu.inference.inputs import Recording, read_recording
-from hf_slu.inference.parts import Parts
+from hf_slu.inference.parts import Parts, frozen_values
 from hf_slu.inference.result import Result
 from hf_slu.model.feature_extraction import pad
 from hf_slu.model.loading import SpeechModel
-from hf_slu.model.tokenization import WORD_BOUNDARY
 from hf_slu.model.utterance_vectors import Vector
 from hf_slu.parallel import attempt_each
+
+Outcome = TypeVar("Outcome")
 
 TASK = "automatic-speech-recognition"
 
@@ -31,6 +32,8 @@ _DEFAULT_BATCH_SIZE = 16
 # Inputs are read ahead up to this much, so that clips of like length can share a batch.
 _POOL_SECONDS, _POOL_INPUTS = 600, 256
 _SHORTEST_SPEECH_SECONDS = 0.05
+_NOT_HEARD = -100.0
+_OPTIONS = (("sampling_rate", "channel"), ("chunk_length_s", "batch_size"), ("greedy", "values", "n_best"))
 # Times are always given, and `pipeline()` passes on `local_files_only`.
 _IGNORED_OPTIONS = ("return_timestamps", "local_files_only", "num_workers")
 
@@ -43,17 +46,23 @@ class SLUPipeline(Pipeline):
         channel: Hear only this channel, numbered from 0.
         chunk_length_s: The longest stretch that the network hears at once.
         batch_size: Clips or chunks that the network hears together. It never changes a result.
+        greedy: Take the network's best symbols, without the language model.
+        values: For a slot or label, values in place of its own: a list, or each one's synonyms.
+        n_best: Also give this many `alternatives`, each with its `text` and `posterior`.
     """
 
     _load_processor = _load_image_processor = _load_video_processor = False
     _load_feature_extractor = _load_tokenizer = True
 
-    def __init__(self, model: Any, tokenizer: Any, feature_extractor: Any, **kwargs: Any) -> None:
+    def __init__(
+        self, model: Any, tokenizer: Any, feature_extractor: Any, parts: Parts | None = None, **kwargs: Any
+    ) -> None:
         if tokenizer.vocab_size != model.config.vocab_size:
             raise SLUError(
                 f"the network writes {model.config.vocab_size} symbols, and its tokenizer has {tokenizer.vocab_size}"
             )
-        self.parts = Parts.load(model.part_folders)
+        self.parts = parts or Parts.load(model.part_folders, tokenizer, model.config)
+        self._last_values: tuple[object, Parts] = (None, self.parts)
         super().__init__(model.eval(), tokenizer, feature_extractor, **{"task": TASK} | kwargs)
 
     @classmethod
@@ -71,22 +80,50 @@ class SLUPipeline(Pipeline):
 
     def stream(self, inputs: Iterable[Any], **options: Any) -> Iterator[dict[str, Any] | SLUError]:
         """Yield each input's result in order, or the error that kept it from being read."""
-        reading, hearing, _ = self._sanitize_parameters(**options)
+        reading, hearing, decoding = self._sanitize_parameters(**options)
+        decoding = self._postprocess_params | decoding
+        parts = self._parts_for(decoding.get("greedy", False), decoding.get("values"))
+        for heard in self._hear(inputs, reading, hearing):
+            yield (
+                heard
+                if isinstance(heard, SLUError)
+                else self.postprocess(heard, parts, decoding.get("n_best"))
+            )
+
+    def frame_scores(self, inputs: Iterable[Any]) -> Iterator[list[FrameScores]]:
+        """Yield the network's log probabilities for each side of each input."""
+        return (_or_raise(heard)[1] for heard in self._hear(inputs, {}, {}))
+
+    def _hear(
+        self, inputs: Iterable[Any], reading: dict[str, Any], hearing: dict[str, Any]
+    ) -> Iterator[tuple[Recording, list[FrameScores]] | SLUError]:
         read = partial(self.preprocess, **self._preprocess_params | reading)
         for pool in _pools(attempt_each(read, inputs, torch.get_num_threads())):
             recordings = [outcome for outcome in pool if isinstance(outcome, Recording)]
             scores = iter(self.forward(recordings, **self._forward_params | hearing))
             for outcome in pool:
-                yield outcome if isinstance(outcome, SLUError) else self.postprocess((outcome, next(scores)))
+                yield outcome if isinstance(outcome, SLUError) else (outcome, next(scores))
+
+    def _parts_for(self, greedy: bool, values: Any) -> Parts:
+        parts = replace(self.parts, language_model=None) if greedy else self.parts
+        if not values:
+            return parts
+        asked, (last_asked, made) = (greedy, values), self._last_values
+        if asked != last_asked:  # A long list is spelled once, however many calls give it.
+            made = parts.with_values(values, self.tokenizer)
+            self._last_values = (asked, made)
+        return made
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        steps = (("sampling_rate", "channel"), ("chunk_length_s", "batch_size"))
-        for name in options.keys() - {*steps[0], *steps[1], *_IGNORED_OPTIONS}:
-            raise SLUError(f"unknown option {name!r}; {nearest(name, [*steps[0], *steps[1]])}")
-        reading, hearing = (
-            {name: options[name] for name in step if options.get(name) is not None} for step in steps
+        known = [name for step in _OPTIONS for name in step]
+        for name in options.keys() - {*known, *_IGNORED_OPTIONS}:
+            raise SLUError(f"unknown option {name!r}; {nearest(name, known)}")
+        reading, hearing, decoding = (
+            {name: options[name] for name in step if options.get(name) is not None} for step in _OPTIONS
         )
-        return reading, hearing, {}
+        if "values" in decoding:
+            decoding["values"] = frozen_values(decoding["values"])
+        return reading, hearing, decoding
 
     def preprocess(
         self, given: Any, sampling_rate: int | None = None, channel: int | None = None
@@ -108,7 +145,7 @@ class SLUPipeline(Pipeline):
             for window in chunking.windows(len(side.samples))
         ]
         scores = iter(self._score_windows(windows, batch_size or self._batch_size or _DEFAULT_BATCH_SIZE))
-        blank, boundary = self.model.config.pad_token_id, self.tokenizer.symbols.index(WORD_BOUNDARY)
+        blank, boundary = self.model.config.pad_token_id, self.tokenizer.boundary_id
         return [
             [
                 chunking.stitch(
@@ -119,17 +156,24 @@ class SLUPipeline(Pipeline):
             for recording in recordings
         ]
 
-    def postprocess(self, heard: tuple[Recording, list[FrameScores]]) -> dict[str, Any]:
-        recording, scores = heard
-        config = self.model.config
-        sides = [
-            (side.channel, decode_greedily(side_scores, self.tokenizer.symbols, config.max_depth))
-            for side, side_scores in zip(recording.sides, scores, strict=True)
+    def postprocess(
+        self,
+        heard: tuple[Recording, list[FrameScores]],
+        parts: Parts | None = None,
+        n_best: int | None = None,
+    ) -> dict[str, Any]:
+        (recording, scores), parts, config = heard, parts or self.parts, self.model.config
+        ranked = [
+            parts.language_model.decode(side, 1 if n_best is None else n_best)
+            if parts.language_model
+            else [decode_greedily(side, self.tokenizer.symbols, config.max_depth)]
+            for side in scores
         ]
-        has_transcript = not config.transform.star
-        return Result(
-            sides, config.frame_seconds, recording.offset, recording.duration, has_transcript
-        ).to_dict(self.parts.values)
+        sides = [(side.channel, hypotheses) for side, hypotheses in zip(recording.sides, ranked, strict=True)]
+        result = Result(
+            sides, config.frame_seconds, recording.offset, recording.duration, not config.transform.star
+        )
+        return result.to_dict(parts) | ({"alternatives": result.alternatives()} if n_best else {})
 
     def _score_windows(
         self, windows: Sequence[tuple[Samples, Vector | None]], batch_size: int
@@ -155,7 +199,8 @@ class SLUPipeline(Pipeline):
         log_probs = output.logits.float().log_softmax(-1).cpu().numpy()
         for (samples, _), scores, length in zip(windows, log_probs, output.lengths.tolist(), strict=True):
             if len(samples) < _SHORTEST_SPEECH_SECONDS * config.sampling_rate or not samples.any():
-                scores[:, config.pad_token_id] = 0  # Whatever the network imagines there, nothing was said.
+                scores[:] = _NOT_HEARD  # Whatever the network imagines there, nothing was said.
+                scores[:, config.pad_token_id] = 0
             yield scores[:length]
 
 
@@ -175,7 +220,7 @@ def _rows(inputs: Any) -> Iterable[Any]:
     return inputs
 
 
-def _or_raise(outcome: dict[str, Any] | SLUError) -> dict[str, Any]:
+def _or_raise(outcome: Outcome | SLUError) -> Outcome:
     if isinstance(outcome, SLUError):
         raise outcome
     return outcome

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hf_slu.decoding.hypothesis import Emission, Hypothesis
+from hf_slu.inference.parts import Parts
 from hf_slu.text.tagged import STAR, Concept, TaggedText
-from hf_slu.text.values import ValueTable
 
 
 class _Turn(NamedTuple):
@@ -21,17 +21,18 @@ class _Turn(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """The hypothesis for each side of a recording, and the clock that turns its frames into seconds."""
+    """Each side's hypotheses, best first, and the clock that turns their frames into seconds."""
 
-    sides: Sequence[tuple[int | None, Hypothesis]]
+    sides: Sequence[tuple[int | None, Sequence[Hypothesis]]]
     frame_seconds: float
     offset: float
     duration: float
     has_transcript: bool
 
-    def to_dict(self, values: ValueTable) -> dict[str, Any]:
+    def to_dict(self, parts: Parts) -> dict[str, Any]:
         """Give the sides' words in the order in which they were said, without breaking up a concept."""
-        turns = sorted((turn for side in self.sides for turn in _turns(*side)), key=lambda turn: turn.frame)
+        best = [(channel, hypotheses[0]) for channel, hypotheses in self.sides]
+        turns = sorted((turn for side in best for turn in _turns(*side)), key=lambda turn: turn.frame)
         words: list[dict[str, Any]] = []
         concepts: list[dict[str, Any]] = []
         spans = []
@@ -42,26 +43,42 @@ class Result:
                 parent = None if parent is None else parent + concept_shift
                 spans.append(Concept(label, start + word_shift, stop + word_shift, parent))
                 span = self._span(hypothesis.words[start:stop], channel)
+                said = " ".join(word.text for word in hypothesis.words[start:stop] if not word.is_filler)
                 concepts.append(
                     {
                         "label": label,
                         "text": span["text"],
-                        "value": values.value_of(label, span["text"]),
+                        "value": parts.values.value_of(label, said),
                         **span,
                         "parent": parent,
                     }
                 )
             words += [self._span([hypothesis.words[index]], channel) for index in word_range]
         text = TaggedText(tuple(word["text"] for word in words), tuple(spans))
+        score = min((part["score"] for part in concepts or words), default=None)
+        on_topic = max((side.on_topic for _, side in best if side.on_topic is not None), default=None)
+        accepted = None if on_topic is None else on_topic >= 0.5
+        if score is not None and on_topic is not None:
+            score = round(score * on_topic, 4)
         return {
             "text": str(text),
             "transcript": text.transcript if self.has_transcript else None,
-            "intent": None,
-            "score": min((part["score"] for part in concepts or words), default=None),
-            "accepted": None,
+            "intent": parts.intents.classify(text)
+            if parts.intents and words and accepted is not False
+            else None,
+            "score": score,
+            "accepted": accepted,
             "concepts": concepts,
             "words": [word for word in words if word["text"] != STAR],
         }
+
+    def alternatives(self) -> list[dict[str, Any]]:
+        return [
+            {"text": str(hypothesis.text), "posterior": round(hypothesis.posterior, 6)}
+            | ({} if channel is None else {"channel": channel})
+            for channel, hypotheses in self.sides
+            for hypothesis in hypotheses
+        ]
 
     def _span(self, words: Sequence[Emission], channel: int | None) -> dict[str, Any]:
         span = {

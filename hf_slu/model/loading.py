@@ -40,8 +40,8 @@ class SpeechModel:
 
     @classmethod
     def load(cls, name: PathLike) -> "SpeechModel":
-        with _opening(name) as source:
-            if PreTrainedConfig.get_config_dict(source)[0].get("model_type") != SLUConfig.model_type:
+        with opening(name) as source:
+            if not is_ours(source):
                 raise SLUError("not an hf_slu model: it has no config.json of that type")
             return cls(
                 SLUForCTC.from_pretrained(source),
@@ -66,17 +66,26 @@ class Encoder:
     @classmethod
     def load(cls, name: str, layers: int | None = None) -> "Encoder":
         """Load a Transformers speech model's encoder, or only its first `layers` layers."""
-        with _opening(name) as source:
+        with opening(name) as source:
             config = AutoConfig.from_pretrained(source, trust_remote_code=False)
             _adjust(getattr(config, "encoder_config", config), layers)
             model = AutoModel.from_pretrained(
                 source, config=config, dtype=torch.float32, trust_remote_code=False
             )
-            front_end = PretrainedEncoder(encoder_of(model)).eval()
-            own = AutoFeatureExtractor.from_pretrained(source, trust_remote_code=False)
+            return cls.of(model, source)
+
+    @classmethod
+    def of(cls, model: Any, source: str) -> "Encoder":
+        """Take the encoder of a model that was loaded from `source`."""
+        front_end = PretrainedEncoder(encoder_of(model)).eval()
+        own = AutoFeatureExtractor.from_pretrained(source, trust_remote_code=False)
         front_end.encoder.config.name_or_path = ""  # It may be a path on this machine.
         extractor = SLUFeatureExtractor(own.sampling_rate, encoder_features=own.to_dict())
         return cls(front_end, extractor, _measure_stride(front_end, extractor))
+
+
+def is_ours(source: str) -> bool:
+    return PreTrainedConfig.get_config_dict(source)[0].get("model_type") == SLUConfig.model_type
 
 
 def _adjust(config: Any, layers: int | None) -> None:
@@ -97,7 +106,8 @@ def _measure_stride(front_end: PretrainedEncoder, extractor: SLUFeatureExtractor
 
 
 @contextmanager
-def _opening(name: PathLike) -> Iterator[str]:
+def opening(name: PathLike) -> Iterator[str]:
+    """Turn whatever keeps a model from loading into one line that names it."""
     with located(name), _quiet_transformers():
         try:
             yield os.fspath(name)

@@ -1,7 +1,9 @@
-"""Tagged text to symbols and back: characters, one opener for each label, and one shared closer."""
+"""Tagged text to symbols and back: characters or subwords, an opener a label, and one shared closer."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,10 +17,17 @@ from hf_slu.text.tagged import CLOSER, TaggedText, opener
 
 BLANK = "[blank]"
 WORD_BOUNDARY = "|"
+WORD_START = "▁"
 
 
 def is_marker(symbol: str) -> bool:
     return symbol.endswith(CLOSER)
+
+
+@cache
+def spelling(symbol: str) -> str:
+    """Give a symbol's letters, after a space if it ends the word before. What is in [brackets] is silent."""
+    return " " if symbol == WORD_BOUNDARY else re.sub(r"\[.+\]", "", symbol).replace(WORD_START, " ").lower()
 
 
 def spell(tokens: Iterable[str]) -> Iterator[str]:
@@ -77,24 +86,45 @@ class SLUTokenizer(InstalledCode, PreTrainedTokenizer):
     def labels(self) -> list[str]:
         return [symbol[1:-1] for symbol in self.symbols if is_marker(symbol) and symbol != CLOSER]
 
+    @cached_property
+    def alphabet(self) -> frozenset[str]:
+        """The letters that words may have."""
+        return frozenset("".join(spelling(s) for s in self.symbols if not is_marker(s))) - {" "}
+
+    @cached_property
+    def boundary_id(self) -> int:
+        """The symbol that ends a word and writes nothing, or else the blank."""
+        return next((self._ids[s] for s in (WORD_BOUNDARY, WORD_START) if s in self._ids), self._ids[BLANK])
+
     def get_vocab(self) -> dict[str, int]:
         return dict(self._ids)
 
     def tokenize(self, text: str, **kwargs: Any) -> list[str]:
-        return list(spell(normalize(TaggedText.parse(text), self.language).tokens(shared_closer=True)))
+        return list(self._split(normalize(TaggedText.parse(text), self.language).tokens(shared_closer=True)))
 
     def ids_of(self, tokens: Iterable[str]) -> list[int]:
         """Encode words and markers that are already normalised."""
-        return [self._convert_token_to_id(symbol) for symbol in spell(tokens)]
+        return [self._convert_token_to_id(symbol) for symbol in self._split(tokens)]
 
     def convert_tokens_to_string(self, tokens: Iterable[str]) -> str:
-        spaced = (f" {token} " if is_marker(token) else token for token in tokens if token != BLANK)
-        return str(TaggedText.repair("".join(spaced).replace(WORD_BOUNDARY, " ")))
+        spaced = (f" {token} " if is_marker(token) else spelling(token) for token in tokens)
+        return str(TaggedText.repair("".join(spaced)))
 
     def save_vocabulary(self, save_directory: str, filename_prefix: str | None = None) -> tuple[str]:
         path = Path(save_directory, f"{filename_prefix}-vocab.json" if filename_prefix else "vocab.json")
         path.write_text(json.dumps(self._ids, ensure_ascii=False, indent=2), encoding="utf-8")
         return (str(path),)
+
+    def _split(self, tokens: Iterable[str]) -> Iterator[str]:
+        if WORD_BOUNDARY in self._ids:
+            return spell(tokens)
+        return iter(
+            self._longest_subword.findall("".join(t if is_marker(t) else WORD_START + t for t in tokens))
+        )
+
+    @cached_property
+    def _longest_subword(self) -> re.Pattern[str]:
+        return re.compile("|".join([*map(re.escape, sorted(self.symbols, key=len, reverse=True)), "."]))
 
     def _convert_token_to_id(self, token: str) -> int:
         if token not in self._ids:

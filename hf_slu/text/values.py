@@ -1,42 +1,118 @@
 """Normalised values: what the words of a concept stand for."""
 
 import json
+import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hf_slu.errors import SLUError
+from hf_slu.text.number_grammar import find_numbers, number_value
+from hf_slu.text.spoken import Spoken
 from hf_slu.text.tagged import TaggedText
 
-_FILE = "values.json"
+logger = logging.getLogger(__name__)
+
+NUMBER = "#"
+_TABLE_FILE, _LANGUAGE_FILE = "values.json", "number_language.txt"
+_SELDOM_NUMBERS = ("oh", "second", "seconde", "cents")
 
 
 @dataclass(frozen=True)
 class ValueTable:
-    """For each label, the value of the phrases whose value is not their own words."""
+    """For each label, the value of its known phrases. `#` in a phrase and its value stands for any number.
+
+    `language` is that of the number grammar, which gives the value of any other number.
+    """
 
     values: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    language: str | None = None
 
     @classmethod
-    def fit(cls, texts: Iterable[TaggedText]) -> "ValueTable":
-        """Give each phrase its most frequent value."""
+    def fit(cls, texts: Iterable[TaggedText], language: str | None = None) -> "ValueTable":
+        """Give each phrase its most frequent value. "deux nuits" as 2 teaches that "sept nuits" is 7."""
+        table = cls({}, language)
         seen: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for text in texts:
             for concept in text.concepts:
-                if concept.value:
-                    seen[concept.label, text.words_of(concept)][concept.value] += 1
+                if value := concept.value:
+                    seen[concept.label, words := text.words_of(concept)][value] += 1
+                    pattern, number = table._pattern(words)
+                    if number and number in value.split():
+                        seen[concept.label, pattern][
+                            " ".join(NUMBER if p == number else p for p in value.split())
+                        ] += 1
         values: dict[str, dict[str, str]] = {}
         for (label, words), counts in sorted(seen.items()):
-            if (value := counts.most_common(1)[0][0]) != words:
-                values.setdefault(label, {})[words] = value
-        return cls(values)
+            values.setdefault(label, {})[words] = counts.most_common(1)[0][0]
+        return cls(values, language)
 
     @classmethod
     def load(cls, folder: Path) -> "ValueTable":
-        return cls(json.loads((folder / _FILE).read_bytes()))
+        language = (
+            (folder / _LANGUAGE_FILE).read_text().strip() if (folder / _LANGUAGE_FILE).exists() else None
+        )
+        return cls(json.loads((folder / _TABLE_FILE).read_bytes()), language)
 
     def save(self, folder: Path) -> None:
-        (folder / _FILE).write_text(json.dumps(self.values, ensure_ascii=False, indent=1), encoding="utf-8")
+        (folder / _TABLE_FILE).write_text(
+            json.dumps(self.values, ensure_ascii=False, indent=1), encoding="utf-8"
+        )
+        if self.language:
+            (folder / _LANGUAGE_FILE).write_text(self.language)
+
+    def updated(self, values: Mapping[str, Mapping[str, str]]) -> "ValueTable":
+        merged = {label: {**self.values.get(label, {}), **phrases} for label, phrases in values.items()}
+        return ValueTable({**self.values, **merged}, self.language)
 
     def value_of(self, label: str, words: str) -> str:
-        return self.values.get(label, {}).get(words, words)
+        known = self.values.get(label, {})
+        if words in known:
+            return known[words]
+        pattern, number = self._pattern(words)
+        if number and pattern in known:
+            return known[pattern].replace(NUMBER, number)
+        return number if number and pattern == NUMBER and words not in _SELDOM_NUMBERS else words
+
+    def _pattern(self, phrase: str) -> tuple[str, str | None]:
+        """Put `#` in place of the phrase's one number, and give that number in digits."""
+        if self.language is None:
+            return phrase, None
+        words = phrase.split()
+        spans = list(find_numbers(words, self.language)) or [(0, 1)]
+        start, stop = spans[0]
+        number = number_value(words[start:stop], self.language) if len(spans) == 1 else None
+        return " ".join([*words[:start], NUMBER, *words[stop:]]), number
+
+
+class Phrasebook:
+    """Collects the values of one slot, and gives the value of each phrase in which one may be said."""
+
+    def __init__(self, spoken: Spoken) -> None:
+        self._spoken = spoken
+        self._phrases: dict[str, str] = {}
+        self._variants: dict[str, str] = {}
+
+    def add(self, value: str, synonyms: Sequence[str] = ()) -> None:
+        """A value is said as it is written too, unless it has synonyms and cannot be."""
+        for synonym in synonyms:
+            if (other := self._add(synonym, value)) != value:
+                raise SLUError(f"{synonym!r} cannot mean both {other!r} and {value!r}")
+        if synonyms:
+            with suppress(SLUError):
+                self._add(value, value)
+        elif (other := self._add(value, value)) != value:
+            logger.warning("%r is said like %r, and will be heard as that", value, other)
+
+    def _add(self, written: str, value: str) -> str:
+        if not (words := self._spoken.words(written)):
+            raise SLUError(f"{written!r} has no word to say")
+        for variant in self._spoken.variants(written):
+            self._variants.setdefault(variant, value)
+        return self._phrases.setdefault(" ".join(words), value)
+
+    @property
+    def phrases(self) -> dict[str, str]:
+        return self._variants | self._phrases

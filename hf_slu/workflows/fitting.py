@@ -1,18 +1,101 @@
-"""Completing a trained network's folder with the parts that are fitted from the same data."""
+"""Completing a network's folder with the parts that are fitted from the same data."""
 
+import logging
+import random
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from hf_slu.model.configuration import SLUConfig
-from hf_slu.text.values import ValueTable
+from accelerate import PartialState
+
+from hf_slu.corpora.utterance import Utterance
+from hf_slu.decoding.decoder import Decoder
+from hf_slu.decoding.greedy import decode_greedily
+from hf_slu.decoding.language_model import LanguageModel
+from hf_slu.decoding.learning import DEFAULT_ORDER
+from hf_slu.decoding.search import BeamSearch
+from hf_slu.decoding.tuning import Heard, count_errors, measure, tune
+from hf_slu.errors import SLUError
+from hf_slu.inference.parts import Parts
+from hf_slu.inference.pipeline import SLUPipeline
+from hf_slu.model.loading import SpeechModel
+from hf_slu.progress import track
+from hf_slu.text.spoken import Spoken
+from hf_slu.text.tagged import TaggedText
 from hf_slu.training.plan import StagePlan
+from hf_slu.workflows.lessons import Lesson
+
+logger = logging.getLogger(__name__)
+
+MAX_TUNING_SECONDS = 1800
 
 
 def fit_parts(folder: Path, plan: StagePlan) -> None:
     """`folder` is a draft that holds the last stage's network; nobody reads it until this returns."""
-    config = SLUConfig.from_pretrained(folder)
-    values = ValueTable.fit(example.text for example in plan.examples(plan.train))
-    if values.values:
-        (folder / "values").mkdir()
-        values.save(folder / "values")
-        config.parts = [*config.parts, "values"]
-    config.save_pretrained(folder)
+    model = SpeechModel.load(folder)
+    train, validation = (
+        [row for split in splits for row in split.utterances] for splits in (plan.train, plan.validation)
+    )
+    lesson = Lesson.of_rows(train, model.tokenizer, model.network.config.transform)
+    decoder = choose_decoder(model, searches(model, trained_candidates(lesson)), validation)
+    Parts(lesson.values, decoder, lesson.intents()).save(folder, model.network.config)
+
+
+def trained_candidates(
+    lesson: Lesson, order: int = DEFAULT_ORDER, prune: Sequence[int] = (), numbers: bool | None = None
+) -> list[LanguageModel]:
+    """Give the language model with the number class and the one without, unless `numbers` chooses."""
+    material, language = lesson.material, lesson.values.language
+    if numbers and not language:
+        raise SLUError("numbers have a grammar in English and French only")
+    materials = [material.with_number_class(language)] if language and numbers is not False else []
+    if not materials or (numbers is None and materials[0] is not material):
+        materials.append(material)
+    return [each.language_model(order, prune) for each in materials]
+
+
+def searches(model: SpeechModel, candidates: Sequence[LanguageModel]) -> list[Decoder]:
+    config = model.network.config
+    return [BeamSearch(each, model.tokenizer, config.max_depth, config.frame_seconds) for each in candidates]
+
+
+def choose_decoder(
+    model: SpeechModel,
+    candidates: Sequence[Decoder],
+    validation: Sequence[Utterance],
+    fixed: Mapping[str, float] | None = None,
+) -> Decoder:
+    """Give the candidate that does best on `validation`, tuned there but for the `fixed` settings."""
+    candidates = [candidate.with_settings(fixed or {}) for candidate in candidates]
+    if not validation:
+        return candidates[0]
+    recordings, symbols = hear(model, validation), model.tokenizer.symbols
+    depth = model.network.config.max_depth
+    best = min((measure(each, recordings) for each in candidates), key=lambda found: found.errors)
+    greedy = count_errors(recordings, lambda scores: decode_greedily(scores, symbols, depth).text)
+    if best.errors >= count_errors(recordings, lambda scores: TaggedText()):
+        logger.warning("The model gets nothing right on validation, so its language model is not tuned.")
+        return candidates[0]
+    best = tune(best, recordings, fixed or {})
+    logger.info(
+        "Language model: %d errors of words and concepts on %d validation utterances, against %d without it.",
+        *(best.errors, len(recordings), greedy),
+    )
+    return best.decoder
+
+
+def hear(model: SpeechModel, rows: Sequence[Utterance]) -> list[Heard]:
+    """Give the frame scores of a sample of the rows. A two-sided call has no one order of words to score."""
+    config, tokenizer = model.network.config, model.tokenizer
+    slu = SLUPipeline(
+        model.network, tokenizer, model.feature_extractor, device=PartialState().device, parts=Parts()
+    )
+    rows, recordings, seconds = random.Random(0).sample(rows, len(rows)), [], 0.0
+    for row, sides in zip(track(rows, "Hearing the validation split"), slu.frame_scores(rows), strict=True):
+        if row.text is None:
+            raise SLUError(f"{row.origin}: tuning needs text in every row")
+        if len(sides) == 1:
+            text = Spoken(tokenizer.language or row.language, tokenizer.alphabet).text(row.text)
+            recordings.append(Heard(config.transform(text), sides[0]))
+        if (seconds := seconds + len(sides[0]) * config.frame_seconds) > MAX_TUNING_SECONDS:
+            break
+    return recordings

@@ -1,0 +1,130 @@
+"""All that the beam search knows of a language: n-grams, classes, nestings, and how much to trust them."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hf_slu.decoding.classes import WordClass
+from hf_slu.decoding.ngrams import NGRAM, START, UNKNOWN, NgramModel
+from hf_slu.errors import SLUError, nearest
+from hf_slu.text.tagged import CLOSER, opener
+
+SETTINGS_FILE = "settings.json"
+_CLASSES_FILE = "classes.json"
+_VOCABULARY_FILE = "vocabulary.json"
+_NGRAMS_FILE = "ngrams-{}.npy"
+_LARGEST_SETTING = 10_000
+
+
+class Weights(NamedTuple):
+    """`weight` multiplies the language model's natural log probabilities, to which the other five add.
+
+    Each letter earns `letter_bonus`, and a letter of an unknown word or a filler loses `unknown_letter`.
+    A run of unknown words is the n-grams' `<unk>`, less `unknown_penalty`. A run of fillers costs
+    `filler_penalty`, and the n-grams pass over it. Entering a class costs `class_penalty`.
+    """
+
+    weight: float = 0.7
+    letter_bonus: float = 0.5
+    unknown_letter: float = 2.0
+    unknown_penalty: float = 0.0
+    filler_penalty: float = 12.0
+    class_penalty: float = 0.0
+
+
+class Beam(NamedTuple):
+    """Each frame tries its best `symbols`, and keeps `width` readings within `margin` of the best score."""
+
+    width: int = 64
+    margin: float = 12.0
+    symbols: int = 32
+
+
+@dataclass(frozen=True, eq=False)
+class LanguageModel:
+    """`ngrams` holds one model, or one for each intent; they share a vocabulary.
+
+    `nestings` holds the pairs of an enclosing label, or "", and a label seen directly inside it.
+    Speech is off topic if its score gains less than `topic_threshold` on the network's own reading.
+    """
+
+    ngrams: Sequence[NgramModel]
+    classes: Sequence[WordClass] = ()
+    nestings: frozenset[tuple[str, str]] = frozenset()
+    weights: Weights = field(default_factory=Weights)
+    beam: Beam = field(default_factory=Beam)
+    topic_threshold: float | None = None
+
+    @property
+    def vocabulary(self) -> Sequence[str]:
+        return self.ngrams[0].vocabulary
+
+    @property
+    def numbers(self) -> Mapping[str, int]:
+        return self.ngrams[0].numbers
+
+    @property
+    def labels(self) -> set[str]:
+        return {label for _, label in self.nestings} | {each.label for each in self.classes if each.label}
+
+    def with_settings(self, settings: Mapping[str, float]) -> "LanguageModel":
+        """Change fields of `weights` or `beam`, or `topic_threshold`, by name."""
+        known: dict[str, Any] = {"topic_threshold": None} | self.settings
+        check_settings(settings, known)
+        known |= settings
+        weights = Weights(*(float(known[name]) for name in Weights._fields))
+        beam = Beam(int(known["width"]), float(known["margin"]), int(known["symbols"]))
+        return LanguageModel(
+            self.ngrams, self.classes, self.nestings, weights, beam, known["topic_threshold"]
+        )
+
+    @property
+    def settings(self) -> dict[str, float]:
+        threshold = {} if self.topic_threshold is None else {"topic_threshold": self.topic_threshold}
+        return self.weights._asdict() | self.beam._asdict() | threshold
+
+    @classmethod
+    def load(cls, folder: Path) -> "LanguageModel":
+        saved, classes, vocabulary = (
+            json.loads((folder / name).read_bytes())
+            for name in (SETTINGS_FILE, _CLASSES_FILE, _VOCABULARY_FILE)
+        )
+        ngrams = [
+            NgramModel(
+                vocabulary, np.load(folder / _NGRAMS_FILE.format(index)).astype(NGRAM, casting="equiv")
+            )
+            for index in range(saved.pop("models"))
+        ]
+        nestings = frozenset(map(tuple, saved.pop("nestings")))
+        return cls(ngrams, [WordClass(**each) for each in classes], nestings).with_settings(saved)
+
+    def save(self, folder: Path) -> None:
+        settings = {**self.settings, "models": len(self.ngrams), "nestings": sorted(self.nestings)}
+        files = {SETTINGS_FILE: settings, _CLASSES_FILE: list(map(asdict, self.classes))}
+        for name, content in (files | {_VOCABULARY_FILE: self.vocabulary}).items():
+            (folder / name).write_text(json.dumps(content, ensure_ascii=False, indent=1), encoding="utf-8")
+        for index, model in enumerate(self.ngrams):
+            np.save(folder / _NGRAMS_FILE.format(index), model.ngrams)
+
+
+def check_settings(settings: Mapping[str, float], known: Collection[str]) -> None:
+    for name, value in settings.items():
+        if name not in known:
+            raise SLUError(f"unknown setting {name!r}; {nearest(name, known)}")
+        lowest = 1 if name in Beam._fields else 0 if name == "weight" else -_LARGEST_SETTING
+        if not lowest <= value <= _LARGEST_SETTING:
+            raise SLUError(f"{name} must be from {lowest} to {_LARGEST_SETTING}, not {value}")
+
+
+def opener_token(label: str) -> str:
+    """Give a label's opener as a word of the n-grams, which keep two such words for themselves."""
+    return opener(opener(label)) if opener(label) in (START, UNKNOWN) else opener(label)
+
+
+def closer_tokens(label: str) -> tuple[str, ...]:
+    """Give the words that may close a label. Another toolkit's model may have either."""
+    return (CLOSER,) if opener(label) == START else (f"</{label}>", CLOSER)

@@ -1,0 +1,181 @@
+"""From tagged sentences or a domain to a language model."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from hf_slu.decoding.classes import WORDS, WordClass
+from hf_slu.decoding.kneser_ney import estimate
+from hf_slu.decoding.language_model import Beam, LanguageModel, Weights, closer_tokens, opener_token
+from hf_slu.decoding.ngrams import NgramModel
+from hf_slu.errors import SLUError
+from hf_slu.text.domain import Domain, SlotValues
+from hf_slu.text.number_grammar import find_numbers, grammar
+from hf_slu.text.tagged import Concept, TaggedText, is_label, opener
+from hf_slu.text.templates import Slot
+from hf_slu.text.transforms import LabelTransform
+
+DEFAULT_ORDER = 5
+NUMBER_CLASS = WordClass("number", beyond="number")
+
+# For a pretrained recogniser, which knows the language better than a few sentences do: an unknown word is
+# spelled as it hears it, and the domain's words earn what any word would have cost it.
+_ADAPTED_WEIGHTS = Weights(weight=1.0, letter_bonus=1.0, unknown_letter=1.0, filler_penalty=4.0)
+_ADAPTED_BEAM = Beam(width=200, margin=24.0, symbols=128)
+_TOPIC_THRESHOLD = -3.0
+_MAX_INTENT_UNIGRAMS = 2_000_000
+_NUMERIC_SHARE = 0.7
+
+
+@dataclass(frozen=True)
+class Material:
+    """Sentences as the n-grams see them, by intent, with the classes that their tokens stand for."""
+
+    sentences: Mapping[str | None, Sequence[Sequence[str]]]
+    classes: Sequence[WordClass] = ()
+    nestings: frozenset[tuple[str, str]] = field(default_factory=frozenset)
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: Iterable[tuple[str | None, TaggedText]],
+        written: Collection[str],
+        language: str | None,
+        listed: Mapping[str, SlotValues] | None = None,
+    ) -> "Material":
+        """A label becomes a class if its values are `listed`, or if it is not among those that are `written`.
+
+        In the second case the class is open: the examples' values, and others like them.
+        """
+        listed = listed or {}
+        seen: dict[str, Counter[str]] = defaultdict(Counter)
+        sentences, nestings = defaultdict(list), set()
+        for intent, text in texts:
+            parents, tokens = {concept.parent for concept in text.concepts}, {}
+            for index, concept in enumerate(text.concepts):
+                label = concept.label
+                nestings.add(("" if concept.parent is None else text.concepts[concept.parent].label, label))
+                if index not in parents and (label in listed or label not in written):
+                    seen[label][text.words_of(concept)] += 1
+                    tokens[index] = WordClass(label, label).token
+            sentences[intent].append(_tokens(text, tokens))
+        classes = [
+            _open_class(label, counts, language) for label, counts in seen.items() if label not in listed
+        ]
+        classes += [_listed_class(Slot(label, label), values, language) for label, values in listed.items()]
+        return cls(sentences, classes, frozenset(nestings))
+
+    @classmethod
+    def from_domain(cls, domain: Domain, transform: LabelTransform) -> "Material":
+        sentences, slots = defaultdict(list), set()
+        tokens_of: dict[tuple[str | Slot, ...], Sequence[str]] = {}
+        for intent, pattern in domain.patterns:
+            if pattern not in tokens_of:
+                text = transform(_unfilled(pattern))
+                found = [Slot(str(concept.value), concept.label) for concept in text.concepts]
+                tokens_of[pattern] = _tokens(
+                    text, {i: WordClass(*slot).token for i, slot in enumerate(found)}
+                )
+                slots.update(found)
+            sentences[intent].append(tokens_of[pattern])
+        classes = [
+            _listed_class(slot, domain.slots[slot.name], domain.number_language) for slot in sorted(slots)
+        ]
+        return cls(dict(sentences), classes, frozenset(("", slot.label) for slot in slots))
+
+    def with_number_class(self, language: str) -> "Material":
+        """Put one class token in place of each run of numbers."""
+        counts: Counter[str] = Counter()
+
+        def collapsed(sentence: Sequence[str]) -> Sequence[str]:
+            for start, stop in reversed(list(find_numbers(sentence, language))):
+                counts[" ".join(sentence[start:stop])] += 1
+                sentence = (*sentence[:start], NUMBER_CLASS.token, *sentence[stop:])
+            return sentence
+
+        sentences = {intent: list(map(collapsed, group)) for intent, group in self.sentences.items()}
+        numbers = replace(NUMBER_CLASS, counts=dict(counts), language=language)
+        return Material(sentences, [*self.classes, numbers], self.nestings) if counts else self
+
+    def language_model(self, order: int = DEFAULT_ORDER, prune: Sequence[int] = ()) -> LanguageModel:
+        """Make the model for a network that was trained on such text."""
+        ngrams = estimate((sentence for group in self.sentences.values() for sentence in group), order, prune)
+        weights = Weights(unknown_penalty=_one_word_for_all(ngrams.vocabulary) / 2)
+        return LanguageModel([ngrams], self.classes, self.nestings, weights)
+
+    def adapted_model(self, order: int = DEFAULT_ORDER, prune: Sequence[int] = ()) -> LanguageModel:
+        """Make the model for a plain recogniser. With n-grams of its own, an intent keeps to its slots."""
+        groups = list(self.sentences.values())
+        vocabulary = {token for group in groups for sentence in group for token in sentence}
+        if len(groups) * len(vocabulary) > _MAX_INTENT_UNIGRAMS:
+            groups = [[sentence for group in groups for sentence in group]]
+        ngrams = [estimate(group, order, prune, vocabulary) for group in groups]
+        weights = _ADAPTED_WEIGHTS._replace(unknown_penalty=_one_word_for_all(ngrams[0].vocabulary))
+        return LanguageModel(ngrams, self.classes, self.nestings, weights, _ADAPTED_BEAM, _TOPIC_THRESHOLD)
+
+
+def imported_model(
+    ngrams: NgramModel, old: LanguageModel | None, written: Collection[str], language: str | None
+) -> LanguageModel:
+    """Make a model of another toolkit's n-grams. The classes that they name are those of the `old` model."""
+    known = {NUMBER_CLASS.token: replace(NUMBER_CLASS, language=language)} if language else {}
+    known |= {each.token: each for each in (old.classes if old else ())}
+    classes = [known[word] for word in ngrams.vocabulary if word in known]
+    for word in ngrams.vocabulary:
+        if re.fullmatch(r"\[.+:.+\]", word) and word not in known:
+            raise SLUError(f"it names the class {word}, whose values the model does not have")
+    labels = {
+        word[1:-1] for word in ngrams.vocabulary if word == opener_token(word[1:-1]) and is_label(word[1:-1])
+    }
+    labels = {
+        label for label in labels - {*written} if not {*closer_tokens(label)}.isdisjoint(ngrams.numbers)
+    }
+    labels |= {each.label for each in classes if each.label and each.label not in written}
+    nestings = frozenset(("", label) for label in labels)
+    if labels and not written:
+        weights = _ADAPTED_WEIGHTS._replace(unknown_penalty=_one_word_for_all(ngrams.vocabulary))
+        return LanguageModel([ngrams], classes, nestings, weights, _ADAPTED_BEAM, _TOPIC_THRESHOLD)
+    return LanguageModel([ngrams], classes, nestings)
+
+
+def _one_word_for_all(vocabulary: Sequence[str]) -> float:
+    """The n-grams give `<unk>` the share of one unseen word, and it stands for them all."""
+    return round(-math.log(len(vocabulary)), 1)
+
+
+def _tokens(text: TaggedText, class_tokens: Mapping[int, str]) -> Sequence[str]:
+    """Give words and markers, with one token in place of each concept that has a class."""
+    if not text.concepts:
+        return text.words
+    if class_tokens:
+        words: list[Sequence[str]] = [(word,) for word in text.words]
+        for index, token in class_tokens.items():
+            _, start, stop, _, _ = text.concepts[index]
+            words[start:stop] = [(token,), *[()] * (stop - start - 1)]
+        labels = (
+            None if index in class_tokens else concept.label for index, concept in enumerate(text.concepts)
+        )
+        text = text.relabel(labels).reword(words)
+    openers = {opener(concept.label): opener_token(concept.label) for concept in text.concepts}
+    return [openers.get(token, token) for token in text.tokens(shared_closer=True)]
+
+
+def _unfilled(pattern: Sequence[str | Slot]) -> TaggedText:
+    """Give each slot as a concept whose value is the slot's name."""
+    slots = [(index, piece) for index, piece in enumerate(pattern) if isinstance(piece, Slot)]
+    words = tuple(piece if isinstance(piece, str) else "<unk>" for piece in pattern)
+    return TaggedText(
+        words, tuple(Concept(label, index, index + 1, None, name) for index, (name, label) in slots)
+    )
+
+
+def _listed_class(slot: Slot, values: SlotValues, language: str | None) -> WordClass:
+    return WordClass(*slot, dict.fromkeys(values.phrases, 1), values.numbers, language)
+
+
+def _open_class(label: str, counts: Counter[str], language: str | None) -> WordClass:
+    numbers = sum(n for phrase, n in counts.items() if language and grammar(language).accepts(phrase.split()))
+    beyond = "number" if numbers >= _NUMERIC_SHARE * counts.total() else WORDS
+    return WordClass(label, label, dict(counts), beyond, language)

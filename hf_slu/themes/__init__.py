@@ -1,0 +1,1 @@
+"""Intents and themes: what an utterance is about."""

@@ -1,0 +1,93 @@
+"""What text teaches a model: the material of its language model, its values, and examples of its intents."""
+
+import logging
+import string
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from hf_slu.corpora.records import collector_paused
+from hf_slu.corpora.utterance import Utterance
+from hf_slu.decoding.learning import Material
+from hf_slu.errors import SLUError
+from hf_slu.model.tokenization import SLUTokenizer
+from hf_slu.text.domain import Domain, SlotValues
+from hf_slu.text.number_grammar import number_language, number_value
+from hf_slu.text.spoken import Spoken
+from hf_slu.text.tagged import TaggedText
+from hf_slu.text.transforms import LabelTransform
+from hf_slu.text.values import ValueTable
+from hf_slu.themes.linear import IntentClassifier
+
+logger = logging.getLogger(__name__)
+
+_AROUND_VALUES = string.whitespace + '.,;:!?"“”«»'
+_MOST_INTENT_EXAMPLES = 20_000
+
+
+@dataclass(frozen=True)
+class Lesson:
+    material: Material
+    values: ValueTable
+    intent_examples: Sequence[tuple[str, TaggedText]]
+
+    @classmethod
+    def of_rows(
+        cls,
+        rows: Sequence[Utterance],
+        tokenizer: SLUTokenizer,
+        transform: LabelTransform,
+        listed: Mapping[str, SlotValues] | None = None,
+    ) -> "Lesson":
+        """`listed` gives all the values of some labels."""
+        written, alphabet, texts = set(tokenizer.labels), tokenizer.alphabet, []
+        with collector_paused():
+            for row in rows:
+                spoken, text = Spoken(tokenizer.language or row.language, alphabet), row.text or TaggedText()
+                text = text if written else _with_written_values(text, spoken)
+                texts.append((row.intent, transform(spoken.text(text))))
+            if not (vocabulary := Counter(chain.from_iterable(text.words for _, text in texts))):
+                raise SLUError("the text has no word; a manifest needs a `text` column")
+            check_spelling(vocabulary, tokenizer)
+            language = number_language(tokenizer.language, vocabulary)
+            material = Material.from_texts(texts, written, language, listed)
+        values = ValueTable.fit((text for _, text in texts), language)
+        values = values.updated({label: slot.table for label, slot in (listed or {}).items()})
+        return cls(material, values, [(intent, text) for intent, text in texts if intent])
+
+    @classmethod
+    def of_domain(cls, domain: Domain, transform: LabelTransform) -> "Lesson":
+        drawn = domain.sentences(min(len(domain.patterns), _MOST_INTENT_EXAMPLES))
+        examples = [(intent, transform(text)) for intent, text in drawn]
+        return cls(Material.from_domain(domain, transform), domain.values, examples)
+
+    def intents(self) -> IntentClassifier | None:
+        return IntentClassifier.fit(self.intent_examples) if self.intent_examples else None
+
+
+def check_spelling(vocabulary: Iterable[str], tokenizer: SLUTokenizer) -> None:
+    """A word with a letter that the network lacks can never be recognised."""
+    words = [word for word in vocabulary if word[:1] not in "<>["]
+    foreign = [word for word in words if not tokenizer.alphabet.issuperset(word)]
+    cause = f"the model cannot spell {len(foreign)} of the {len(words)} words, such as {foreign[:3]}"
+    if 2 * len(foreign) > len(words):
+        is_upper = 2 * sum(word != word.lower() for word in foreign) > len(foreign)
+        raise SLUError(
+            f"{cause}: {'they have capitals, and its alphabet is' if is_upper else 'its alphabet is'} "
+            f"{''.join(sorted(tokenizer.alphabet))[:80]}"
+        )
+    if foreign:
+        logger.warning("%s; they will not be recognised", cause.capitalize()[:1] + cause[1:])
+
+
+def _with_written_values(text: TaggedText, spoken: Spoken) -> TaggedText:
+    """Without recordings, the way in which an example is written is all that says what its value is."""
+    if not text.concepts:
+        return text
+    concepts, language = [], number_language(spoken.language)
+    for concept in text.concepts:
+        written = text.words_of(concept).strip(_AROUND_VALUES)
+        is_number = language and number_value(written.lower().replace("-", " ").split(), language)
+        concepts.append(concept if concept.value or is_number else concept._replace(value=written))
+    return replace(text, concepts=tuple(concepts))
