@@ -11,6 +11,17 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def map_ahead(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
 def attempt_each(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result | SLUError]:
@@ -22,11 +33,4 @@ def attempt_each(
         except SLUError as error:
             return error
 
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Result | SLUError]] = deque()
-        for item in items:
-            pending.append(pool.submit(attempt, item))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    return map_ahead(attempt, items, threads)

@@ -32,6 +32,22 @@ class MaskedBatchNorm(nn.BatchNorm1d):
         return mean, variance
 
 
+class Dropout(nn.Module):
+    """Dropout that can draw from a generator of its own, so that threads which train stay reproducible."""
+
+    def __init__(self, share: float) -> None:
+        super().__init__()
+        self.kept = 1 - share
+        self.generator: torch.Generator | None = None
+
+    def forward(self, states: Tensor) -> Tensor:
+        if not self.training or self.kept == 1:
+            return states
+        return states * torch.empty_like(states).bernoulli_(self.kept, generator=self.generator).div_(
+            self.kept
+        )
+
+
 class BidirectionalLayer(nn.Module):
     """A bLSTM whose two directions are summed, then normalised.
 

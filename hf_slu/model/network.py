@@ -14,7 +14,7 @@ from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
 from hf_slu.model.configuration import InstalledCode, SLUConfig
 from hf_slu.model.front_ends import Convolutions, PretrainedEncoder
-from hf_slu.model.layers import BidirectionalLayer, MaskedBatchNorm, length_mask
+from hf_slu.model.layers import BidirectionalLayer, Dropout, MaskedBatchNorm, length_mask
 from hf_slu.model.part_folders import copy_parts, find_parts, hub_options
 
 IGNORED_LABEL = -100
@@ -52,7 +52,7 @@ class SLUForCTC(InstalledCode, PreTrainedModel):
         sizes = [self.front_end.output_size + config.vector_size]
         sizes += [config.hidden_size] * config.num_hidden_layers
         self.layers = nn.ModuleList(BidirectionalLayer(size, config.hidden_size) for size in sizes[:-1])
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.head = nn.Linear(sizes[-1], config.frames_per_step * config.vocab_size)
         self.part_folders: dict[str, Path] = {}
         self.post_init()

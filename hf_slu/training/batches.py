@@ -69,11 +69,12 @@ class Updates(Dataset[list[Part]]):
         extractor: SLUFeatureExtractor,
         tokenizer: SLUTokenizer,
         schedule: Schedule,
-        rank: int = 0,
-        processes: int = 1,
+        parts: int,
+        rank: int,
+        processes: int,
     ) -> None:
         self.examples, self.extractor, self.tokenizer = examples, extractor, tokenizer
-        self.schedule, self.rank, self.processes = schedule, rank, processes
+        self.schedule, self.parts, self.rank, self.processes = schedule, parts, rank, processes
         self.per_epoch = batches_per_epoch(len(examples), schedule.batch_size, schedule.augmentation)
         self._plans: dict[int, list[list[Sample]]] = {}
 
@@ -88,9 +89,7 @@ class Updates(Dataset[list[Part]]):
         ]
         symbols = max(sum(map(len, targets)), 1)
         parts = []
-        for rows in np.array_split(
-            np.arange(len(samples))[self.rank :: self.processes], self.schedule.accumulation
-        ):
+        for rows in np.array_split(np.arange(len(samples))[self.rank :: self.processes], self.parts):
             features = [self._features(samples[row], update, row) for row in rows]
             labels = nn.utils.rnn.pad_sequence([targets[row] for row in rows], True, IGNORED_LABEL)
             weight = max(sum(len(targets[row]) for row in rows), 1) / symbols

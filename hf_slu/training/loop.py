@@ -2,24 +2,27 @@
 
 import logging
 import math
+import os
 import time
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, closing
 from dataclasses import asdict
 from pathlib import Path
 
 import torch
 from accelerate import Accelerator
-from accelerate.utils import broadcast, send_to_device
+from accelerate.utils import broadcast
 from torch.utils.data import DataLoader
 
 from hf_slu.errors import SLUError
 from hf_slu.model.loading import SpeechModel
 from hf_slu.model.network import SLUForCTC
+from hf_slu.parallel import map_ahead
 from hf_slu.progress import track
 from hf_slu.training.batches import Part, Schedule, Updates
 from hf_slu.training.checkpoints import Progress, changing_weights, load_checkpoint, save_checkpoint
 from hf_slu.training.examples import Example
+from hf_slu.training.gradients import Gradient, in_turn, side_by_side
 from hf_slu.training.validation import validate
 
 logger = logging.getLogger(__name__)
@@ -31,6 +34,7 @@ _MAX_VALIDATIONS = 20
 # Loss scaling in fp16 takes up to 16 halvings to settle.
 _MAX_SKIPPED_IN_A_ROW = 25
 _MAX_LOADER_WORKERS = 8
+_CPU_LANES = 2
 _LIKELY_CAUSES = "a learning rate that is too high, or text that does not match its audio"
 
 
@@ -51,61 +55,76 @@ class Trainer:
         accelerator: Accelerator,
     ) -> None:
         self.name, self.model, self.schedule, self.accelerator = name, model, schedule, accelerator
+        self.network = model.network.to(accelerator.device)
+        self.optimizer = _optimizer(self.network, schedule)
+        self.lanes = _CPU_LANES if self._can_use_lanes() else 1
         self.updates = Updates(
             examples,
             model.feature_extractor,
             model.tokenizer,
             schedule,
-            accelerator.process_index,
-            accelerator.num_processes,
+            parts=schedule.accumulation * self.lanes,
+            rank=accelerator.process_index,
+            processes=accelerator.num_processes,
         )
-        self.optimizer = _optimizer(model.network.to(accelerator.device), schedule)
-        self.network = accelerator.prepare_model(model.network)
         self.scaler = torch.GradScaler(accelerator.device.type, enabled=accelerator.mixed_precision == "fp16")
         self.progress = Progress()
 
     def fit(self, validation: Sequence[Example], checkpoint: Path, checkpoint_seconds: float) -> Progress:
         """Train from `checkpoint` if it exists, and leave the best weights in the network."""
+        total = len(self.updates)
         stateful = {"optimizer": self.optimizer, "scaler": self.scaler if self.scaler.is_enabled() else None}
         if checkpoint.exists():
-            self.progress = load_checkpoint(checkpoint, self.model.network, **stateful)
-            logger.info(
-                "%s: resuming at update %d of %d", self.name, self.progress.updates, len(self.updates)
-            )
+            self.progress = load_checkpoint(checkpoint, self.network, **stateful)
+            logger.info("%s: resuming at update %d of %d", self.name, self.progress.updates, total)
         validation_period = math.ceil(self.schedule.epochs / _MAX_VALIDATIONS) * self.updates.per_epoch
         saved_at = time.monotonic()
-        for parts in track(self.loader(), self.name):
-            self.update(parts)
-            if (len(self.updates) - self.progress.updates) % validation_period == 0:
-                self._validate(validation)
-            if self.accelerator.is_main_process and time.monotonic() - saved_at >= checkpoint_seconds:
-                save_checkpoint(checkpoint, self.model.network, self.progress, **stateful)
-                saved_at = time.monotonic()
+        with closing(self.losses()) as losses:
+            for _ in track(losses, self.name, total - self.progress.updates):
+                if (total - self.progress.updates) % validation_period == 0:
+                    self._validate(validation)
+                if self.accelerator.is_main_process and time.monotonic() - saved_at >= checkpoint_seconds:
+                    save_checkpoint(checkpoint, self.network, self.progress, **stateful)
+                    saved_at = time.monotonic()
         self._finish()
         return self.progress
 
-    def loader(self) -> DataLoader[list[Part]]:
-        """Load the updates that are left. On the CPU, the network has better use for the cores."""
-        on_cpu = self.accelerator.device.type == "cpu"
-        return DataLoader(
-            self.updates,
-            batch_size=None,
-            sampler=range(self.progress.updates, len(self.updates)),
-            num_workers=0 if on_cpu else min(_MAX_LOADER_WORKERS, torch.get_num_threads()),
-            pin_memory=self.accelerator.device.type == "cuda",
+    def losses(self) -> Generator[float, None, None]:
+        """Make the updates that are left, and yield the loss of each."""
+        with self._gradient() as gradient:
+            for parts in self._load():
+                yield self._update(gradient, parts)
+
+    def _can_use_lanes(self) -> bool:
+        """A pretrained encoder draws its dropout from a generator that threads would share."""
+        accelerator, schedule = self.accelerator, self.schedule
+        is_alone_on_cpu = accelerator.device.type == "cpu" and accelerator.num_processes == 1
+        return (
+            is_alone_on_cpu
+            and accelerator.mixed_precision == "no"
+            and min(torch.get_num_threads(), schedule.batch_size // schedule.accumulation) >= _CPU_LANES
+            and not self.optimizer.param_groups[1]["params"]
         )
 
-    def update(self, parts: Sequence[Part]) -> float:
-        """Make one update, unless its gradient is not finite, and give its loss."""
-        torch.manual_seed(self.schedule.torch_seed(self.progress.updates, self.accelerator.process_index))
-        share = learning_rate_share(self.progress.updates, len(self.updates))
-        for group in self.optimizer.param_groups:
-            group["lr"] = group["peak"] * share
+    def _gradient(self) -> AbstractContextManager[Gradient]:
+        if self.lanes > 1:
+            return side_by_side(self.network, self.lanes)
+        return in_turn(self.network, self.accelerator, self.scaler)
 
-        self.network.train()
-        self.optimizer.zero_grad()
-        losses = [self._backward(part, is_last=part is parts[-1]) for part in parts]
-        loss = self.accelerator.reduce(torch.stack(losses).sum(), "sum")
+    def _load(self) -> Iterator[list[Part]]:
+        left = range(self.progress.updates, len(self.updates))
+        if self.accelerator.device.type == "cpu":
+            return map_ahead(self.updates.__getitem__, left, threads=1)
+        workers = min(_MAX_LOADER_WORKERS, os.cpu_count() or 1)
+        pinned = self.accelerator.device.type == "cuda"
+        return iter(DataLoader(self.updates, None, sampler=left, num_workers=workers, pin_memory=pinned))
+
+    def _update(self, gradient: Gradient, parts: Sequence[Part]) -> float:
+        """An update whose gradient is not finite is skipped."""
+        number = self.progress.updates
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["peak"] * learning_rate_share(number, len(self.updates))
+        loss = gradient(parts, self.schedule.torch_seed(number, self.accelerator.process_index))
         self.scaler.unscale_(self.optimizer)
         norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM)
         is_finite = bool((loss + norm).isfinite())
@@ -114,16 +133,6 @@ class Trainer:
         self.scaler.update()
         self._count(float(loss), is_finite)
         return float(loss)
-
-    def _backward(self, part: Part, is_last: bool) -> torch.Tensor:
-        arguments = send_to_device(
-            {**part.inputs._asdict(), "labels": part.labels}, self.accelerator.device, True
-        )
-        with nullcontext() if is_last else self.accelerator.no_sync(self.network):
-            loss = self.network(**arguments).loss * part.weight
-            # The processes' gradients are averaged, and the weights already add up to one over them all.
-            self.scaler.scale(loss * self.accelerator.num_processes).backward()
-        return loss.detach()
 
     def _count(self, loss: float, is_finite: bool) -> None:
         progress = self.progress
@@ -142,43 +151,33 @@ class Trainer:
             )
 
     def _validate(self, examples: Sequence[Example]) -> None:
-        progress, network = self.progress, self.model.network
-        for statistic in network.buffers():  # Each process has normalised its own batches.
+        progress = self.progress
+        for statistic in self.network.buffers():  # Each process has normalised its own batches.
             broadcast(statistic)
         validation = validate(self.model, examples, self.accelerator)
         epoch = progress.updates // self.updates.per_epoch
-        loss = progress.loss_sum / progress.loss_count if progress.loss_count else math.nan
-        progress.loss_sum, progress.loss_count = 0.0, 0
         if validation.errors <= progress.best.get("errors", math.inf) or progress.best["all_blank"]:
             progress.best = {"epoch": epoch, **asdict(validation)}
-            progress.best_weights = changing_weights(network)
-        logger.info(
-            "%s, epoch %d/%d: loss %.3f; validation %s",
-            self.name,
-            epoch,
-            self.schedule.epochs,
-            loss,
-            validation,
-        )
+            progress.best_weights = changing_weights(self.network)
+
+        loss = progress.loss_sum / progress.loss_count if progress.loss_count else math.nan
+        progress.loss_sum, progress.loss_count = 0.0, 0
+        place = f"{self.name}, epoch {epoch}/{self.schedule.epochs}"
+        logger.info("%s: loss %.3f; validation %s", place, loss, validation)
         figures = {"loss": loss, "wer": validation.wer, "cer": validation.cer, "u_cver": validation.u_cver}
         figures["learning_rate"] = self.optimizer.param_groups[0]["lr"]
         logged = {f"{self.name}/{name}": figure for name, figure in figures.items() if figure is not None}
         self.accelerator.log(logged, step=progress.updates)
 
     def _finish(self) -> None:
-        self.accelerator.unwrap_model(self.network, keep_fp32_wrapper=False)
-        self.accelerator.free_memory()
-        self.model.network.load_state_dict(self.progress.best_weights, strict=False)
-        self.model.network.eval()
-        if self.progress.skipped:
-            logger.warning(
-                "%s: %d updates were skipped, as they were not finite", self.name, self.progress.skipped
-            )
+        self.network.load_state_dict(self.progress.best_weights, strict=False)
+        self.network.eval()
+        if skipped := self.progress.skipped:
+            logger.warning("%s: %d updates were skipped, as they were not finite", self.name, skipped)
         if self.progress.best["all_blank"]:
+            causes = f"too few epochs or rows, {_LIKELY_CAUSES}"
             logger.warning(
-                "%s: every validation output stayed blank; likely causes are too few epochs or rows, %s",
-                self.name,
-                _LIKELY_CAUSES,
+                "%s: every validation output stayed blank; likely causes are %s", self.name, causes
             )
 
 

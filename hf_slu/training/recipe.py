@@ -57,7 +57,7 @@ class Network(Section):
     hidden_size: PositiveInt | None = None
     num_hidden_layers: NonNegativeInt | None = None
     residual: bool | None = None
-    dropout: Share | None = None
+    dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
     frames_per_step: PositiveInt | None = None
 
     @model_validator(mode="after")
