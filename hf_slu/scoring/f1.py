@@ -27,9 +27,12 @@ def slue_combined(fillers: Sequence[Filler]) -> list[Filler]:
 def _match(expected: Sequence[Hashable], found: Sequence[Hashable]) -> tuple[int, int, int]:
     if expected == found:
         return len(found), 0, 0
-    unused = list(expected)
+    unused = dict.fromkeys(expected, 0)
+    for item in expected:
+        unused[item] += 1
+    shared = 0
     for item in found:
-        if item in unused:
-            unused.remove(item)
-    shared = len(expected) - len(unused)
-    return shared, len(found) - shared, len(unused)
+        if unused.get(item):
+            unused[item] -= 1
+            shared += 1
+    return shared, len(found) - shared, len(expected) - shared

@@ -56,9 +56,9 @@ def labelled_values(reference: TaggedText, hypothesis: TaggedText) -> tuple[list
 
 
 def speechbrain_fillers(text: TaggedText) -> list[Filler]:
-    """SpeechBrain ends a concept where the next opens, and writes one empty token for no concept."""
+    """SpeechBrain ends a concept where the next opens."""
     next_starts = [*(concept.start for concept in text.concepts), len(text.words)][1:]
     return [
         (concept.label, " ".join(text.words[concept.start : min(concept.stop, next_start)]))
         for concept, next_start in zip(text.concepts, next_starts, strict=True)
-    ] or [("", "")]
+    ]

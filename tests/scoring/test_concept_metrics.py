@@ -83,18 +83,25 @@ def test_null_is_not_a_concept():
     assert (scores["cer"], scores["ser"], scores["counts"]["cer"]["reference_length"]) == (0, 0, 1)
 
 
-def test_speechbrain_counts_an_empty_side_as_one_token():
-    references, hypotheses = ["hello", "hello", "<a> x </a>"], ["hello", "<a> hello </a> <b> y </b>", "x"]
-    assert score(references, hypotheses)["cer"] == 3 / 1
-    counts = score(references, hypotheses, variant="speechbrain")["counts"]["cer"]
+def test_speechbrain_compares_words_and_ends_a_concept_where_the_next_opens():
+    references = ["hello", row("<a> w <b> x </b> y </a> <n> two </n>", None, None, "2")]
+    hypotheses = ["<a> hello </a>", row("<a> w </a> <b> x </b> y <n> a pair </n>", None, None, "2")]
+    counts = score(references, hypotheses, variant="speechbrain")["counts"]["cver"]
     assert counts == {
-        "correct": 1,
-        "substitutions": 2,
+        "correct": 2,
+        "substitutions": 1,
         "deletions": 0,
         "insertions": 1,
-        "errors": 3,
+        "errors": 2,
         "reference_length": 3,
     }
+
+
+def test_slu_f1_gives_each_prediction_in_turn_its_nearest_reference():
+    scores = one("<a> up </a> <a> to do </a> <a> so </a>", "<a> to be </a> <a> to do </a>")
+    # "to be" takes "to do", which leaves "up" or "so" for the second: 2 word edits, or 4 letters of 5.
+    assert scores["counts"]["slu_word_f1"]["false_positives"] == 1 / 2 + 2 / 1
+    assert scores["counts"]["slu_character_f1"]["false_negatives"] == pytest.approx(1 + 2 / 5 + 4 / 5)
 
 
 def test_sclite_costs_can_count_more_errors_than_unit_costs():
