@@ -17,7 +17,7 @@ AUDIO_SUFFIXES = frozenset({".wav", ".flac", ".ogg", ".opus", ".mp3", ".m4a", ".
 # Playlist formats are left out: they would make FFmpeg open other files and addresses.
 _PYAV_CONTAINERS = "mov,mp4,m4a,aac,matroska,webm,nistsphere,wav,amr"
 # Transcripts round their times, so a last segment often ends just past the audio.
-_END_TOLERANCE_SECONDS = 0.1
+END_TOLERANCE_SECONDS = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ class AudioSource:
     def _bounds(self, duration: float) -> tuple[float, float]:
         start = self.start or 0.0
         end = duration if self.end is None else self.end
-        if not 0 <= start <= min(end, duration) or end > duration + _END_TOLERANCE_SECONDS:
+        if not 0 <= start <= min(end, duration) or end > duration + END_TOLERANCE_SECONDS:
             raise SLUError(f"{start:g} s to {end:g} s is not a part of this {duration:.2f} s recording")
         return start, min(end, duration)
 

@@ -130,6 +130,7 @@ class Recipe(Section):
     seed: NonNegativeInt = 0
     network: Network = Network()
     stages: Annotated[tuple[Stage, ...], Field(min_length=1)] = (Stage(),)
+    language_model_order: Annotated[int, Field(ge=1, le=10)] | None = None
     tracker: str | None = None
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 60
 

@@ -29,14 +29,16 @@ logger = logging.getLogger(__name__)
 MAX_TUNING_SECONDS = 1800
 
 
-def fit_parts(folder: Path, plan: StagePlan) -> None:
+def fit_parts(folder: Path, plan: StagePlan, order: int | None = None) -> None:
     """`folder` is a draft that holds the last stage's network; nobody reads it until this returns."""
     model = SpeechModel.load(folder)
     train, validation = (
         [row for split in splits for row in split.utterances] for splits in (plan.train, plan.validation)
     )
     lesson = Lesson.of_rows(train, model.tokenizer, model.network.config.transform)
-    decoder = choose_decoder(model, searches(model, trained_candidates(lesson)), validation)
+    decoder = choose_decoder(
+        model, searches(model, trained_candidates(lesson, order or DEFAULT_ORDER)), validation
+    )
     Parts(lesson.values, decoder, lesson.intents()).save(folder, model.network.config)
 
 

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,8 @@ def train(
         return result
     with _claimed(folder, identity), _accelerator(checked.tracker, folder) as accelerator:
         plan = _plan(checked, rows, folder.cache)
-        return Curriculum(plan, folder, accelerator, checked.checkpoint_seconds, fit_parts).run()
+        complete = partial(fit_parts, order=checked.language_model_order)
+        return Curriculum(plan, folder, accelerator, checked.checkpoint_seconds, complete).run()
 
 
 def _plan(recipe: Recipe, rows: Mapping[str, Rows], cache: Path | None) -> Plan:
@@ -84,7 +86,8 @@ def _claimed(folder: RunFolder, identity: Mapping[str, Any]) -> Iterator[None]:
 
 def _identity(recipe: Recipe, rows: Mapping[str, Rows]) -> dict[str, Any]:
     """What decides a run's weights. Where its corpora lie does not, so they may move."""
-    settings = recipe.model_dump(mode="json", exclude_defaults=True, include={"language", "seed", "network"})
+    decisive = {"language", "seed", "network", "language_model_order"}
+    settings = recipe.model_dump(mode="json", exclude_defaults=True, include=decisive)
     stages = [
         stage.model_dump(mode="json", exclude_defaults=True)
         | {"data": [rows[name].fingerprint for name in recipe.data_of(stage)]}

@@ -11,6 +11,7 @@ corpora:
   # Transcripts of EPAC, ESTER 2 and REPERE, with QUAERO entities put in by a text tagger.
   silver: data/silver
 network: {size: thesis}
+language_model_order: 4
 stages:
   - name: speech
     data: [epac, ester2, etape, quaero, repere]

@@ -14,6 +14,7 @@ corpora:
   # Transcripts of EPAC, ESTER 2 and REPERE, with QUAERO entities put in by a text tagger.
   silver: data/silver
 network: {size: thesis, sampling_rate: 8000}
+language_model_order: 5
 stages:
   - name: speech
     data: [epac, ester2, etape, quaero, repere, decoda, media, portmedia]

@@ -11,14 +11,12 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 
-from hf_slu.audio.reading import AudioSource
+from hf_slu.audio.reading import END_TOLERANCE_SECONDS, AudioSource
 from hf_slu.corpora.conversion.plan import Row
 from hf_slu.corpora.items import ACTIVE_CHANNEL, Skipped
 from hf_slu.errors import SLUError
 
 _UNREADABLE = "unreadable audio"
-# Transcripts round their times, so a last segment often ends just past the audio.
-_END_TOLERANCE_SECONDS = 0.1
 
 
 class Clip(NamedTuple):
@@ -88,13 +86,13 @@ def _clip(recording: _Recording, row: Row, part: AudioSource, channel: int | Non
     first, last = recording.bounds(part)
     if last <= first:
         return Skipped("zero length", row.origin)
-    if not 0 <= first < recording.frames or last > recording.frames + _END_TOLERANCE_SECONDS * recording.rate:
+    if not 0 <= first < recording.frames or last > recording.frames + END_TOLERANCE_SECONDS * recording.rate:
         return Skipped("outside the recording", row.origin)
     if channel is not None and not 0 <= channel < recording.channels:
         return Skipped("channel not in the recording", row.origin)
     last = min(last, recording.frames)
     samples = recording.read(first, last)
-    if samples.shape[1] < max(1, last - first - _END_TOLERANCE_SECONDS * recording.rate):
+    if samples.shape[1] < max(1, last - first - END_TOLERANCE_SECONDS * recording.rate):
         raise SLUError("the audio is shorter than its header says")
     mono = _mono_pcm(samples if channel is None else samples[channel : channel + 1])
     return Clip(row, _encode(mono, recording.rate), len(mono) / recording.rate)
