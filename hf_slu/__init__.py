@@ -9,16 +9,16 @@ from hf_slu.errors import SLUError
 
 _REGISTRATION = "hf_slu.inference.registration"
 _CLASSES = ("SLUConfig", "SLUFeatureExtractor", "SLUForCTC", "SLUPipeline", "SLUProcessor", "SLUTokenizer")
-_COMMANDS = ("adapt", "lm", "predict", "prepare", "score", "synthesize", "train")
+_FUNCTIONS = ("adapt", "lm", "load_metric", "predict", "prepare", "score", "synthesize", "train")
 
-__all__ = ["SLUError", *_CLASSES, *_COMMANDS]
+__all__ = ["SLUError", *_CLASSES, *_FUNCTIONS]
 
 
 def __getattr__(name: str) -> Any:
     """Load each export at its first use, since importing Transformers takes seconds."""
     if name in _CLASSES:
         return getattr(importlib.import_module(_REGISTRATION), name)
-    if name in _COMMANDS:
+    if name in _FUNCTIONS:
         return getattr(importlib.import_module(f"hf_slu.workflows.{name}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from hf_slu.decoding.kneser_ney import MAX_ORDER
 from hf_slu.errors import SLUError, nearest
 from hf_slu.text.transforms import LabelSet, LabelTransform
 
@@ -130,7 +131,7 @@ class Recipe(Section):
     seed: NonNegativeInt = 0
     network: Network = Network()
     stages: Annotated[tuple[Stage, ...], Field(min_length=1)] = (Stage(),)
-    language_model_order: Annotated[int, Field(ge=1, le=10)] | None = None
+    language_model_order: Annotated[int, Field(ge=1, le=MAX_ORDER)] | None = None
     tracker: str | None = None
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 60
 
