@@ -86,7 +86,7 @@ class Augmentation(Section):
     joined: Share = 0.2
     silence: Share = 0.02
     snr_db: tuple[float, float] = (10, 40)
-    time_masks: Annotated[float, Field(ge=0)] = 0.5
+    time_masks: Annotated[float, Field(ge=0)] = 2
     frequency_masks: NonNegativeInt = 2
     trim: bool = True
 

@@ -25,12 +25,12 @@ _SIZES: dict[str, dict[str, Any]] = {
     "medium": {**_COMPACT, "num_mel_bins": 64, "hidden_size": 384, "num_hidden_layers": 4},
     "thesis": {},
 }
-_OVER_ENCODER = {"hidden_size": 128, "num_hidden_layers": 2, "residual": True, "dropout": 0.15}
+_OVER_ENCODER = {"hidden_size": 128, "num_hidden_layers": 2, "residual": True, "dropout": 0.25}
 # Fast speech has 25 letters and markers a second, and CTC needs blanks between some of them.
 _LONGEST_FRAME_SECONDS = 0.02
 
 # Hours of speech that a stage hears in all, which its epochs follow within their bounds.
-_CPU_HOURS, _GPU_HOURS, _ENCODER_SHARE = 36, 2_000, 0.5
+_CPU_HOURS, _GPU_HOURS, _ENCODER_SHARE = 30, 2_000, 1 / 3
 _MIN_EPOCHS, _MAX_EPOCHS = 10, 200
 
 
