@@ -10,6 +10,9 @@ from hf_slu.audio.signal import Audio, Samples
 _SAME_SOUND = 0.5
 _LONGEST_DELAY_SECONDS = 0.01
 _BLOCK = 1 << 14
+# Crosstalk is this far, in power, under the other side at the time, and under its own side's speech.
+_UNDER_OTHER_SIDE, _UNDER_OWN_SPEECH = 10**-1.5, 10**-2.5
+_CROSSTALK_BLOCK_SECONDS = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,12 +33,25 @@ def split_sides(audio: Audio) -> list[Side]:
                 break
         else:
             groups[index] = [samples]
-    return [Side(_mean(group), index if len(groups) > 1 else None) for index, group in groups.items()]
+    sounds = [_mean(group) for group in groups.values()]
+    if len(sounds) == 1:
+        return [Side(sounds[0])]
+    return list(map(Side, _without_crosstalk(np.stack(sounds), audio.rate), groups))
 
 
 def mix_down(audio: Audio) -> Samples:
     """Give everything that is said in `audio` as one channel."""
     return _mean([side.samples for side in split_sides(audio)])
+
+
+def _without_crosstalk(sides: Samples, rate: int) -> Samples:
+    """Silence what leaks from one side into another: features ignore gain, so it would be heard as speech."""
+    starts = np.arange(0, sides.shape[1], round(_CROSSTALK_BLOCK_SECONDS * rate))
+    sizes = np.diff(starts, append=sides.shape[1])
+    power = np.add.reduceat(np.square(sides), starts, axis=1) / sizes
+    is_leak = (power < _UNDER_OTHER_SIDE * power.max(0)) & (power < _UNDER_OWN_SPEECH * power.max(1)[:, None])
+    sides[np.repeat(is_leak, sizes, axis=1)] = 0
+    return sides
 
 
 def _mean(channels: list[Samples]) -> Samples:

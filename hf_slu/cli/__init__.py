@@ -43,5 +43,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="hf-slu")
     except (SLUError, OSError) as error:
-        console.print(f"error: {error}")
+        print(f"error: {error}", file=sys.stderr)  # The console is quiet in all but the main process.
         sys.exit(2)

@@ -29,6 +29,10 @@ def auto_map(**classes: str) -> dict[str, str]:
     return {auto_class: f"{_LOADER_MODULE}.{name}" for auto_class, name in classes.items()}
 
 
+def spectrogram_bins(sampling_rate: int) -> int:
+    return sampling_rate // SPECTROGRAM_FRAME_RATE + 1
+
+
 class InstalledCode:
     """Keeps Transformers from copying a class's source into the folders that it saves."""
 
@@ -41,7 +45,7 @@ class SLUConfig(InstalledCode, PreTrainedConfig):
     """A front end, bLSTM layers and a CTC head. The defaults are the 5 × 800 network of Caubrière (2021).
 
     Args:
-        num_features: Spectrogram bins.
+        num_features: Spectrogram bins; by default all those of `sampling_rate`, 161 at 16 kHz.
         conv_kernels, conv_strides: One (frequency, time) pair for each convolution.
         encoder_config: A Transformers speech encoder, which then replaces the convolutions.
         encoder_stride: Audio samples for each output of that encoder.
@@ -62,7 +66,7 @@ class SLUConfig(InstalledCode, PreTrainedConfig):
 
     format_version: int = FORMAT_VERSION
     sampling_rate: int = 16_000
-    num_features: int = 161
+    num_features: int = 0
     conv_channels: int = 32
     conv_kernels: Sequence[Sequence[int]] = ((41, 11), (21, 11))
     conv_strides: Sequence[Sequence[int]] = ((2, 2), (2, 1))
@@ -87,6 +91,7 @@ class SLUConfig(InstalledCode, PreTrainedConfig):
                 f"this model has format version {self.format_version}, and this hf_slu reads up to "
                 f"{FORMAT_VERSION}; upgrade hf_slu"
             )
+        self.num_features = self.num_features or spectrogram_bins(self.sampling_rate)
         super().__post_init__(**kwargs)
         self.auto_map = auto_map(AutoConfig="SLUConfig", AutoModel="SLUForCTC", AutoModelForCTC="SLUForCTC")
 

@@ -14,7 +14,7 @@ from transformers.models.auto.feature_extraction_auto import feature_extractor_c
 from hf_slu.audio.channels import mix_down
 from hf_slu.audio.signal import Audio, Samples
 from hf_slu.errors import SLUError
-from hf_slu.model.configuration import SPECTROGRAM_FRAME_RATE, InstalledCode
+from hf_slu.model.configuration import SPECTROGRAM_FRAME_RATE, InstalledCode, spectrogram_bins
 from hf_slu.model.layers import length_mask
 
 # Shorter clips are filled up with silence, since an encoder's convolutions need some input.
@@ -44,19 +44,21 @@ class SLUFeatureExtractor(InstalledCode, SequenceFeatureExtractor):
         self.num_mel_bins = num_mel_bins
         self.encoder_features = encoder_features
         self._encoder_extractor = encoder_features and _extractor_from(encoder_features)
-        bins = num_mel_bins or sampling_rate // SPECTROGRAM_FRAME_RATE + 1
+        bins = num_mel_bins or spectrogram_bins(sampling_rate)
         derived = {"feature_size": (encoder_features or {}).get("feature_size", bins), "padding_value": 0.0}
         super().__init__(sampling_rate=sampling_rate, **kwargs | derived)
 
     def __call__(
-        self, audio: Any, sampling_rate: int | None = None, return_tensors: str | None = "pt", **unused: Any
+        self,
+        raw_speech: Any,
+        sampling_rate: int | None = None,
+        return_tensors: str | None = "pt",
+        **unused: Any,
     ) -> BatchFeature:
         """Take one array or a list of them, at `sampling_rate` (by default the model's), and pad them."""
-        is_batch = isinstance(audio, list | tuple) and len(audio) > 0 and np.ndim(audio[0]) > 0
-        clips = (
-            Audio.from_array(clip, sampling_rate or self.sampling_rate)
-            for clip in (audio if is_batch else [audio])
-        )
+        is_batch = isinstance(raw_speech, list | tuple) and len(raw_speech) > 0 and np.ndim(raw_speech[0]) > 0
+        arrays = raw_speech if is_batch else [raw_speech]
+        clips = (Audio.from_array(array, sampling_rate or self.sampling_rate) for array in arrays)
         features, mask = pad([self.extract(mix_down(clip.resample(self.sampling_rate))) for clip in clips])
         batch = {"input_features": features.numpy(), "attention_mask": mask.numpy()}
         return BatchFeature(batch, tensor_type=return_tensors)
@@ -77,7 +79,7 @@ class SLUFeatureExtractor(InstalledCode, SequenceFeatureExtractor):
         ).T
         power = spectrum.real.square() + spectrum.imag.square()
         if self.num_mel_bins:
-            power = power @ _mel_filters(hop + 1, self.num_mel_bins, self.sampling_rate)
+            power = power @ _mel_filters(power.shape[1], self.num_mel_bins, self.sampling_rate)
         log_power = torch.log(power + power.max() * _DYNAMIC_RANGE + torch.finfo().tiny)
         # The mean of the loud frames cancels the microphone and the gain, however much silence there is.
         loudness = power.sum(1)

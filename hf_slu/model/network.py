@@ -62,10 +62,13 @@ class SLUForCTC(InstalledCode, PreTrainedModel):
         """Also find the fitted parts, since `pipeline()` tells only the model where it came from."""
         source = pretrained_model_name_or_path
         kwargs["revision"] = resolve_revision(source, **hub_options(kwargs))
-        loaded = super().from_pretrained(source, *args, **kwargs | {"use_safetensors": True})
-        network = loaded[0] if isinstance(loaded, tuple) else loaded
+        network, report = super().from_pretrained(
+            source, *args, **kwargs | {"use_safetensors": True, "output_loading_info": True}
+        )
+        if report["missing_keys"]:  # Transformers would make them up at random.
+            raise SLUError(f"the model's weights lack {', '.join(sorted(report['missing_keys'])[:3])}")
         network.part_folders = find_parts(source, network.config.parts, kwargs)
-        return loaded
+        return (network, report) if kwargs.get("output_loading_info") else network
 
     def save_pretrained(self, save_directory: PathLike, **kwargs: Any) -> None:
         copy_parts(self.part_folders, save_directory)

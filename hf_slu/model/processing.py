@@ -36,3 +36,10 @@ class SLUProcessor(InstalledCode, ProcessorMixin):
                 encoded.attention_mask == 0, IGNORED_LABEL
             ).numpy()
         return BatchFeature(batch, tensor_type=return_tensors)
+
+    def decode(self, token_ids: Any, **options: Any) -> Any:
+        """Decode frame predictions, in which repeats merge. Pass `group_tokens=False` for labels."""
+        return self.tokenizer.decode(token_ids, **{"group_tokens": True} | options)
+
+    def batch_decode(self, sequences: Any, **options: Any) -> list[str]:
+        return [self.decode(token_ids, **options) for token_ids in sequences]

@@ -17,6 +17,9 @@ from hf_slu.parallel import attempt_each
 from hf_slu.progress import track
 from hf_slu.training.clips import Clip, Signal, store_clips, waveform_signal
 
+# Hashing all the audio would take as long as decoding it.
+_FINGERPRINTED_RECORDINGS, _FINGERPRINTED_BYTES = 64, 1 << 16
+
 
 @dataclass(frozen=True)
 class Split:
@@ -65,6 +68,8 @@ class Rows:
             size = audio.file.stat().st_size if isinstance(audio.file, Path) and audio.file.is_file() else 0
             row = (utterance.id, str(utterance.text), audio.start, audio.end, audio.channel, size)
             digest.update(ascii(row).encode())
+        for utterance in train[:: len(train) // _FINGERPRINTED_RECORDINGS + 1]:
+            digest.update(_some_bytes(utterance))
         return cls(train, validation, digest.hexdigest()[:16])
 
 
@@ -74,18 +79,28 @@ class Corpus:
     validation: Split
 
     @classmethod
-    def decode(cls, rows: Rows, max_rate: int, cache: Path | None) -> "Corpus":
+    def decode(cls, name: str, rows: Rows, max_rate: int, cache: Path | None) -> "Corpus":
         """Read all the audio, so that a missing or broken file is named before training starts."""
 
         def compute(share: Sequence[Utterance]) -> Iterator[Signal | SLUError]:
             signals = attempt_each(partial(_read, max_rate=max_rate), share, torch.get_num_threads())
             return track(signals, "Reading audio", len(share))
 
-        clips = store_clips(cache and cache / rows.fingerprint, [*rows.train, *rows.validation], compute)
+        clips = store_clips(cache and cache / name, [*rows.train, *rows.validation], compute)
         return cls(
-            Split(f"{rows.fingerprint}-train", rows.train, clips[: len(rows.train)]),
-            Split(f"{rows.fingerprint}-validation", rows.validation, clips[len(rows.train) :]),
+            Split(f"{name}-train", rows.train, clips[: len(rows.train)]),
+            Split(f"{name}-validation", rows.validation, clips[len(rows.train) :]),
         )
+
+
+def _some_bytes(utterance: Utterance) -> bytes:
+    file = utterance.audio.file if utterance.audio else b""
+    if isinstance(file, Path) and file.is_file():
+        with file.open("rb") as stream:
+            stream.seek(file.stat().st_size // 2)
+            return stream.read(_FINGERPRINTED_BYTES)
+    with located(utterance.origin):
+        return file() if callable(file) else file if isinstance(file, bytes) else b""
 
 
 def _read(utterance: Utterance, max_rate: int) -> Signal:

@@ -19,6 +19,7 @@ from hf_slu.training.corpus import Split
 logger = logging.getLogger(__name__)
 
 MAX_SECONDS = 120
+MAX_VALIDATION_SECONDS = 600
 # An encoder's convolutions may lose a step at each end.
 _SPARE_STEPS = 2
 
@@ -73,6 +74,14 @@ def report_untrainable(examples: Sequence[Example], stage: str) -> None:
         raise SLUError(f"nothing is left to train on: {'; '.join(notes)}")
     for note in notes:
         logger.warning("%s: skipped: %s", stage, note)
+
+
+def check_validation(examples: Sequence[Example]) -> None:
+    for example in examples:
+        if example.clip.seconds > MAX_VALIDATION_SECONDS:
+            raise SLUError(
+                f"{example.origin}: a validation row may last {MAX_VALIDATION_SECONDS} s; cut it into turns"
+            )
 
 
 def _frames_needed(text: TaggedText) -> int:

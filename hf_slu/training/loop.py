@@ -34,6 +34,7 @@ _MAX_VALIDATIONS = 20
 # Loss scaling in fp16 takes up to 16 halvings to settle.
 _MAX_SKIPPED_IN_A_ROW = 25
 _MAX_LOADER_WORKERS = 8
+_WORK_PER_SAVE = 20
 _CPU_LANES = 2
 _LIKELY_CAUSES = "a learning rate that is too high, or text that does not match its audio"
 
@@ -78,14 +79,16 @@ class Trainer:
             self.progress = load_checkpoint(checkpoint, self.network, **stateful)
             logger.info("%s: resuming at update %d of %d", self.name, self.progress.updates, total)
         validation_period = math.ceil(self.schedule.epochs / _MAX_VALIDATIONS) * self.updates.per_epoch
-        saved_at = time.monotonic()
+        next_save = time.monotonic() + checkpoint_seconds
         with closing(self.losses()) as losses:
             for _ in track(losses, self.name, total - self.progress.updates):
                 if (total - self.progress.updates) % validation_period == 0:
                     self._validate(validation)
-                if self.accelerator.is_main_process and time.monotonic() - saved_at >= checkpoint_seconds:
+                if self.accelerator.is_main_process and (now := time.monotonic()) >= next_save:
                     save_checkpoint(checkpoint, self.network, self.progress, **stateful)
-                    saved_at = time.monotonic()
+                    # A large model waits longer, so that saving stays a small share of the time.
+                    spent = time.monotonic() - now
+                    next_save = now + (checkpoint_seconds and max(checkpoint_seconds, _WORK_PER_SAVE * spent))
         self._finish()
         return self.progress
 
@@ -115,7 +118,10 @@ class Trainer:
         left = range(self.progress.updates, len(self.updates))
         if self.accelerator.device.type == "cpu":
             return map_ahead(self.updates.__getitem__, left, threads=1)
-        workers = min(_MAX_LOADER_WORKERS, os.cpu_count() or 1)
+        # Each worker plans whole epochs, so a machine's processes share the allowance.
+        workers = max(
+            min(_MAX_LOADER_WORKERS, os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 2
+        )
         pinned = self.accelerator.device.type == "cuda"
         return iter(DataLoader(self.updates, None, sampler=left, num_workers=workers, pin_memory=pinned))
 

@@ -18,7 +18,7 @@ from hf_slu.model.utterance_vectors import utterance_vector
 from hf_slu.text.tagged import TaggedText
 from hf_slu.training.batches import Schedule
 from hf_slu.training.corpus import Corpus, Rows, Split
-from hf_slu.training.examples import Example, make_examples, report_untrainable, target_text
+from hf_slu.training.examples import Example, check_validation, make_examples, report_untrainable, target_text
 from hf_slu.training.recipe import Recipe, Stage
 from hf_slu.training.sizing import HOUR, WIDE_BAND_RATE, design_network, design_schedule
 
@@ -78,7 +78,10 @@ def make_plan(
     starts = {stage.init: SpeechModel.load(stage.init) for stage in recipe.stages if stage.init}
     rates = [source.feature_extractor.sampling_rate for source in (encoder, *starts.values()) if source]
     highest_rate = max([network.sampling_rate or WIDE_BAND_RATE, *rates])
-    corpora = {name: Corpus.decode(found, highest_rate, cache) for name, found in rows.items()}
+    corpora = {
+        name: Corpus.decode(f"corpus-{number}", rows[name], highest_rate, cache)
+        for number, name in enumerate(rows)
+    }
     return Plan(list(_plan_stages(recipe, corpora, encoder, starts, on_cpu, processes)), encoder, starts)
 
 
@@ -107,7 +110,7 @@ def _plan_stages(
                 name, stage, config, tokenizer, extractor, train, validation, schedule, recipe.language
             )
             report_untrainable(plan.examples(train), name)
-            plan.examples(validation)  # A missing vector is found now, not after the first epoch.
+            check_validation(plan.examples(validation))
         yield plan
 
 
@@ -130,7 +133,7 @@ def _configure(
 
     config = copy.deepcopy(previous)
     config.name_or_path, config.parts = "", ()
-    config.vocab_size = tokenizer.vocab_size
+    config.vocab_size, config.pad_token_id = tokenizer.vocab_size, tokenizer.pad_token_id
     config.label_transform = asdict(transform)
     config.max_depth = max(map(_depth, texts)) or 1
     config.num_hidden_layers += stage.add_layers

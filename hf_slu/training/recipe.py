@@ -41,6 +41,8 @@ class Section(BaseModel):
         for key in written if isinstance(written, dict) else ():
             if key not in cls.model_fields:
                 raise SLUError(f"unknown key {key!r}; {nearest(str(key), cls.model_fields)}")
+        if isinstance(written, dict):  # A key with nothing after it is as good as absent.
+            return {key: value for key, value in written.items() if value is not None}
         return written
 
 
@@ -132,6 +134,7 @@ class Recipe(Section):
     network: Network = Network()
     stages: Annotated[tuple[Stage, ...], Field(min_length=1)] = (Stage(),)
     language_model_order: Annotated[int, Field(ge=1, le=MAX_ORDER)] | None = None
+    mixed_precision: Literal["no", "fp16", "bf16"] | None = None
     tracker: str | None = None
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 60
 
@@ -141,6 +144,8 @@ class Recipe(Section):
     def corpus_names(self) -> list[str]:
         if not all(map(self.data_of, self.stages)):
             raise SLUError("name the training data with --data, or in each stage of a recipe")
+        if self.data and all(stage.data for stage in self.stages):
+            raise SLUError("every stage names its own data, so --data would go unused; set corpora.NAME=PATH")
         names = (name for stage in self.stages for name in (*self.data_of(stage), *stage.validation))
         return list(dict.fromkeys(names))
 

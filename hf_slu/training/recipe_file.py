@@ -39,13 +39,19 @@ def read_recipe(
         try:
             return Recipe.model_validate(written)
         except ValidationError as error:
-            raise SLUError("; ".join(map(_describe, error.errors()[:1]))) from None
+            raise SLUError(_describe(error.errors()[0])) from None
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a key written twice, of which YAML would keep the last in silence."""
+    """Leaves scalars as text for pydantic to type, so that `no` stays a language and `010` a folder."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        """Refuse a key written twice, of which YAML would keep the last in silence."""
         node = super().compose_mapping_node(anchor)
         seen = set()
         for key, _ in node.value:
@@ -92,7 +98,7 @@ def _plain(tree: Any) -> Any:
 def _assign(node: Any, path: Sequence[str], value: Any) -> None:
     key, *rest = path
     if isinstance(node, dict):
-        if key == "corpora" and rest and rest[0] not in node.get(key, rest):
+        if key == "corpora" and rest and rest[0] not in (node.get(key) or rest):
             raise SLUError(f"the recipe has no corpus {rest[0]!r}; {nearest(rest[0], node[key])}")
         places: list[Any] = [key]
         if rest and node.get(key) is None:

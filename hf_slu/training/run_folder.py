@@ -32,7 +32,7 @@ class RunFolder:
         """Refuse a folder that holds anything but a run of this same recipe on this same data."""
         if self._identity.exists():
             started = json.loads(self._identity.read_bytes())
-            changed = next(_differences(started, json.loads(json.dumps(identity))), None)
+            changed = next(_differences(started, identity), None)
             if changed and self._has_trained():
                 raise SLUError(
                     f"{self.output} holds a run with another {changed}; choose another output folder"
@@ -53,17 +53,25 @@ class RunFolder:
         with lock:
             for draft in self.work.glob(".*"):  # Left by a run that was killed while it saved.
                 shutil.rmtree(draft, ignore_errors=True)
-            written = json.dumps(identity, indent=2)
-            if not self._identity.exists() or self._identity.read_text() != written:
+            if not self._identity.exists() or json.loads(self._identity.read_bytes()) != identity:
                 shutil.rmtree(self.cache, ignore_errors=True)
-                with atomic_path(self._identity) as draft:
-                    draft.write_text(written)
+                _write_json(self._identity, identity)
             try:
                 yield
             except SLUError:
                 if not self._has_trained():
                     shutil.rmtree(self.work)
                 raise
+
+    def check_sizes(self, stages: list[dict[str, Any]]) -> None:
+        """Refuse to go on where the device would choose another network or schedule than at the start."""
+        path = self.work / "sizes.json"
+        if path.exists() and self._has_trained():
+            for changed in _differences({"stages": json.loads(path.read_bytes())}, {"stages": stages}):
+                raise SLUError(
+                    f"{self.output} began with another {changed}; resume it on the same kind of device"
+                )
+        _write_json(path, stages)
 
     def result(self) -> list[dict[str, Any]] | None:
         """Give the stages' summaries, if the run is finished."""
@@ -78,10 +86,16 @@ class RunFolder:
             if not (self.output / file.name).exists():
                 with atomic_path(self.output / file.name) as draft:
                     copy(file, draft)
-        with atomic_path(self._result) as draft:
-            draft.write_text(json.dumps(result, indent=2))
-        for spent in (self.cache, self.stage(last_stage)):
+        _write_json(self._result, result)
+        self.tidy(last_stage)
+
+    def tidy(self, last_stage: str) -> None:
+        """Remove what a finished run no longer needs, also if it was killed while doing so."""
+        drafts = [draft for file in self.output.iterdir() for draft in self.output.glob(f".{file.name}.*")]
+        for spent in (self.cache, self.stage(last_stage), *drafts):
             shutil.rmtree(spent, ignore_errors=True)
+        for checkpoint in self.work.glob("*.checkpoint"):
+            checkpoint.unlink(missing_ok=True)
 
     def _has_trained(self) -> bool:
         return any(self.work.glob("*.checkpoint")) or any(self.output.glob("**/model*.safetensors"))
@@ -90,6 +104,11 @@ class RunFolder:
         """A run that was killed at its very start leaves only a lock and drafts."""
         ours = {self.work, self.work / "lock", *self.work.glob(".run.json.*")}
         return not ours.issuperset([*self.output.iterdir(), *self.work.glob("*")])
+
+
+def _write_json(path: Path, content: Any) -> None:
+    with atomic_path(path) as draft:
+        draft.write_text(json.dumps(content, indent=2))
 
 
 def _differences(old: Any, new: Any, place: str = "") -> Iterator[str]:

@@ -63,9 +63,12 @@ def train(
     folder.check(identity)
     if result := folder.result():
         logger.info("%s is already trained", checked.output)
+        folder.tidy(result[-1]["stage"])
         return result
-    with _claimed(folder, identity), _accelerator(checked.tracker, folder) as accelerator:
+    with _claimed(folder, identity), _accelerator(checked, folder) as accelerator:
         plan = _plan(checked, rows, folder.cache)
+        if accelerator.is_main_process:
+            folder.check_sizes([stage.summary() for stage in plan.stages])
         complete = partial(fit_parts, order=checked.language_model_order)
         return Curriculum(plan, folder, accelerator, checked.checkpoint_seconds, complete).run()
 
@@ -98,12 +101,15 @@ def _identity(recipe: Recipe, rows: Mapping[str, Rows]) -> dict[str, Any]:
 
 
 @contextmanager
-def _accelerator(tracker: str | None, folder: RunFolder) -> Iterator[Accelerator]:
+def _accelerator(recipe: Recipe, folder: RunFolder) -> Iterator[Accelerator]:
+    tracker = recipe.tracker
     if tracker and tracker not in map(str, get_available_trackers()):
         raise SLUError(f"the tracker {tracker!r} is not installed, or Accelerate has none of that name")
     device = join_processes().device.type
-    is_launched = "ACCELERATE_MIXED_PRECISION" in os.environ  # The launcher then sets the precision.
-    precision = "fp16" if device == "cuda" and not is_launched else None
+    launched_with = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")  # Also "no" when nobody chose.
+    precision = recipe.mixed_precision or (
+        "fp16" if device == "cuda" and launched_with == "no" else launched_with
+    )
     accelerator = Accelerator(
         cpu=device == "cpu", mixed_precision=precision, log_with=tracker, project_dir=folder.work
     )

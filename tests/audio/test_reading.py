@@ -1,3 +1,5 @@
+import io
+
 import av
 import numpy as np
 import pytest
@@ -64,6 +66,36 @@ def test_a_broken_file_is_named(tmp_path, content):
         AudioSource(tmp_path / "broken.wav").read()
 
 
+def noise_file(**options):
+    file = io.BytesIO()
+    soundfile.write(file, np.random.default_rng(0).normal(0, 0.1, 96_000), 16_000, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("format", ["WAV", "NIST", "AIFF", "OGG", "FLAC"])
+def test_a_file_that_is_cut_short_is_refused(format):
+    whole = noise_file(format=format)
+    with pytest.raises(SLUError, match=r"cut short|damaged"):
+        AudioSource(whole[: len(whole) * 6 // 10]).read()
+
+
+@pytest.mark.parametrize("size", [b"\0" * 4, b"\xff" * 4])
+def test_a_wav_file_whose_header_was_never_finished_is_read_whole(size):
+    whole = noise_file(format="WAV")
+    assert AudioSource(whole[:40] + size + whole[44:]).read().duration == 6
+
+
+def test_a_flac_stream_of_unknown_length_is_read_whole():
+    whole = noise_file(format="FLAC")
+    assert AudioSource(whole[:22] + b"\0" * 4 + whole[26:]).read().duration == 6
+
+
+@pytest.mark.parametrize("format", ["MP3", "OGG"])
+def test_joined_streams_are_read_to_the_end(format):
+    joined = noise_file(format=format) + noise_file(format=format)
+    assert AudioSource(joined).read().duration == pytest.approx(12, abs=0.3)
+
+
 def test_a_playlist_does_not_open_the_files_that_it_lists(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     soundfile.write("private.wav", tones(8000, 440), 8000)
@@ -115,3 +147,10 @@ class TestSides:
         )
         assert [side.channel for side in split_sides(call)] == [0, 1]
         np.testing.assert_allclose(mix_down(call), call.samples.mean(axis=0))
+
+    def test_crosstalk_is_silenced_and_a_quiet_side_is_not(self):
+        silence = np.zeros_like(self.caller)
+        caller, agent = np.concatenate([self.caller, silence]), 0.1 * np.concatenate([silence, self.agent])
+        left, right = split_sides(Audio(np.stack([caller + 0.001 * agent, agent + 0.001 * caller]), 8000))
+        np.testing.assert_array_equal(left.samples, caller)
+        np.testing.assert_array_equal(right.samples, agent)

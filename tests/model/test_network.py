@@ -73,6 +73,20 @@ def test_zeros_of_any_length_keep_features_and_loss_finite(samples):
     assert small_network()(**batch).loss.isfinite()
 
 
+def test_the_default_network_and_features_agree_at_any_rate():
+    features = SLUFeatureExtractor(8000)(rng.normal(size=8000))
+    assert small_network(sampling_rate=8000)(**features).lengths.tolist() == [51]
+
+
+def test_weights_that_are_missing_are_not_made_up(tmp_path):
+    network = small_network()
+    network.save_pretrained(
+        tmp_path, state_dict={k: v for k, v in network.state_dict().items() if k != "head.bias"}
+    )
+    with pytest.raises(SLUError, match=r"lack head\.bias"):
+        SLUForCTC.from_pretrained(tmp_path)
+
+
 def test_a_newer_format_is_refused():
     with pytest.raises(SLUError, match="format version 2"):
         SLUConfig(format_version=2)

@@ -72,7 +72,8 @@ def test_a_dry_run_describes_the_stages_and_writes_nothing(workplace, monkeypatc
         ("stages: [{name: words}]", ["stages.wrds.epochs=3"], "did you mean 'words'?"),
         ("corpora: {media: a}", ["corpora.medai=b"], "did you mean 'media'?"),
         ("", ["epochs"], "key=value"),
-        ("stages: [{epochs: 0}]", [], "stages.0.epochs: input should be greater than 0, not 0"),
+        ("stages: [{epochs: 0}]", [], "stages.0.epochs: input should be greater than 0, not '0'"),
+        ("stages: [{data: elsewhere}]", [], "--data would go unused"),
         ("stages: [{labels: words, star: true}]", [], "cannot go with star"),
         ("stages: [{labels: entities}]", [], "leaves no concept"),
         ("stages: [{batch_size: 2, accumulation: 3}]", [], "cannot be shared"),
@@ -98,6 +99,13 @@ def test_an_override_changes_one_stage_even_through_an_anchor(small_corpus, tmp_
         tmp_path / "recipe.yaml", data=small_corpus, overrides=["stages.1.epochs=9"], dry_run=True
     )
     assert [stage["epochs"] for stage in stages] == [4, 9]
+
+
+def test_names_stay_as_written_and_empty_sections_are_absent(small_corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("recipe.yaml").write_text("output: 1.10\nlanguage: no\nnetwork:\ncorpora:\ndata: tones\n")
+    hf_slu.train("recipe.yaml", overrides=[*TINY, f"corpora.tones={small_corpus}"])
+    assert hf_slu.SLUTokenizer.from_pretrained("1.10").language == "no"
 
 
 def test_figures_reach_tensorboard(small_corpus, tmp_path):

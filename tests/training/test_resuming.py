@@ -108,6 +108,14 @@ def test_another_recipe_or_other_data_never_overwrites_a_run(corpus, unbroken, s
         train(corpus, small_corpus)
 
 
+def test_a_run_is_not_resumed_on_another_schedule(corpus, tmp_path, monkeypatch):
+    with at_update(1, stop), pytest.raises(Stopped):
+        hf_slu.train(RECIPE, data=corpus, output=tmp_path)
+    monkeypatch.setattr("hf_slu.training.sizing._MAX_EPOCHS", 20)  # As another device would choose.
+    with pytest.raises(SLUError, match=r"began with another stages\.0\.epochs"):
+        hf_slu.train(RECIPE, data=corpus, output=tmp_path)
+
+
 def test_two_runs_cannot_share_a_folder(corpus, tmp_path):
     with (
         at_update(1, lambda: train(corpus, tmp_path)),

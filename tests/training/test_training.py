@@ -1,5 +1,6 @@
 import json
 import logging
+import shutil
 
 import numpy as np
 import pytest
@@ -43,6 +44,15 @@ def test_telephone_data_gives_a_telephone_model_and_mixed_data_does_not(small_co
         (stage,) = hf_slu.train({"data": data}, output=tmp_path / str(rate), overrides=TINY)
         assert hf_slu.SLUConfig.from_pretrained(tmp_path / str(rate)).sampling_rate == rate
     assert (stage["utterances"], stage["validation_utterances"]) == (22, 7)
+
+
+def test_corpora_that_differ_only_in_their_sound_are_told_apart(small_corpus, tmp_path):
+    twin = shutil.copytree(small_corpus, tmp_path / "twin")
+    for file in (twin / "audio").iterdir():
+        soundfile.write(file, soundfile.read(file)[0][::-1], RATE)
+    hf_slu.train(data=small_corpus, output=tmp_path / "model", overrides=TINY)
+    with pytest.raises(SLUError, match=r"another stages\.0\.data"):
+        hf_slu.train(data=twin, output=tmp_path / "model", overrides=TINY)
 
 
 def test_every_bad_file_is_named_before_training(small_corpus, tmp_path):
