@@ -68,7 +68,7 @@ class Encoder:
         """Load a Transformers speech model's encoder, or only its first `layers` layers."""
         with opening(name) as source:
             config = AutoConfig.from_pretrained(source, trust_remote_code=False)
-            _adjust(getattr(config, "encoder_config", config), layers)
+            adjust_for_training(getattr(config, "encoder_config", config), layers)
             model = AutoModel.from_pretrained(
                 source, config=config, dtype=torch.float32, trust_remote_code=False
             )
@@ -88,7 +88,7 @@ def is_ours(source: str) -> bool:
     return PreTrainedConfig.get_config_dict(source)[0].get("model_type") == SLUConfig.model_type
 
 
-def _adjust(config: Any, layers: int | None) -> None:
+def adjust_for_training(config: Any, layers: int | None = None) -> None:
     config.update({name: value for name, value in _ENCODER_OVERRIDES.items() if hasattr(config, name)})
     if layers is not None:
         if layers > config.num_hidden_layers:
@@ -113,7 +113,7 @@ def opening(name: PathLike) -> Iterator[str]:
             yield os.fspath(name)
         except SLUError:
             raise
-        except (OSError, ValueError, SafetensorError) as error:
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             cause = str(error).strip().partition("\n")[0]
             raise SLUError(f"cannot be loaded as a model folder or a Hub model: {cause}") from error
 

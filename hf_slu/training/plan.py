@@ -11,8 +11,9 @@ import torch
 from hf_slu.errors import SLUError, located
 from hf_slu.model.configuration import SLUConfig
 from hf_slu.model.feature_extraction import SLUFeatureExtractor
-from hf_slu.model.loading import Encoder, SpeechModel
+from hf_slu.model.loading import Encoder, SpeechModel, is_ours, opening
 from hf_slu.model.network import SLUForCTC
+from hf_slu.model.recognisers import load_recogniser
 from hf_slu.model.tokenization import SLUTokenizer
 from hf_slu.model.utterance_vectors import utterance_vector
 from hf_slu.text.tagged import TaggedText
@@ -20,7 +21,7 @@ from hf_slu.training.batches import Schedule
 from hf_slu.training.corpus import Corpus, Rows, Split
 from hf_slu.training.examples import Example, check_validation, make_examples, report_untrainable, target_text
 from hf_slu.training.recipe import Recipe, Stage
-from hf_slu.training.sizing import HOUR, WIDE_BAND_RATE, design_network, design_schedule
+from hf_slu.training.sizing import HOUR, WIDE_BAND_RATE, continue_network, design_network, design_schedule
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def make_plan(
     """Load what the recipe names and decode its audio into `cache`. With no cache, audio is only checked."""
     network = recipe.network
     encoder = Encoder.load(network.encoder, network.encoder_layers) if network.encoder else None
-    starts = {stage.init: SpeechModel.load(stage.init) for stage in recipe.stages if stage.init}
+    starts = {stage.init: _load_start(stage.init) for stage in recipe.stages if stage.init}
     rates = [source.feature_extractor.sampling_rate for source in (encoder, *starts.values()) if source]
     highest_rate = max([network.sampling_rate or WIDE_BAND_RATE, *rates])
     corpora = {
@@ -83,6 +84,12 @@ def make_plan(
         for number, name in enumerate(rows)
     }
     return Plan(list(_plan_stages(recipe, corpora, encoder, starts, on_cpu, processes)), encoder, starts)
+
+
+def _load_start(name: str) -> SpeechModel:
+    with opening(name) as source:
+        ours = is_ours(source)
+    return SpeechModel.load(name) if ours else load_recogniser(name, language=None)
 
 
 def _plan_stages(
@@ -99,7 +106,8 @@ def _plan_stages(
     for number, stage in enumerate(recipe.stages, 1):
         name = f"{number}-{stage.name}" if stage.name else f"stage-{number}"
         if stage.init:
-            config, extractor = starts[stage.init].network.config, starts[stage.init].feature_extractor
+            start = starts[stage.init]
+            config, extractor = continue_network(start.network.config, stage), start.feature_extractor
         train = [corpora[data].train for data in recipe.data_of(stage)]
         validation = [corpora[data].validation for data in stage.validation or recipe.data_of(stage)]
         with located(name):

@@ -1,12 +1,13 @@
 """What a recipe leaves open, chosen from the amount of speech and the device, never by the clock."""
 
+import copy
 import math
 from typing import Any
 
 from hf_slu.errors import SLUError
 from hf_slu.model.configuration import SLUConfig
 from hf_slu.model.feature_extraction import SLUFeatureExtractor
-from hf_slu.model.loading import Encoder
+from hf_slu.model.loading import Encoder, adjust_for_training
 from hf_slu.training.batches import Schedule
 from hf_slu.training.recipe import Network, Stage
 
@@ -40,7 +41,7 @@ def design_network(
     chosen = network.model_dump(exclude_none=True, exclude={"size", "encoder", "encoder_layers"})
     if encoder:
         rate = encoder.feature_extractor.sampling_rate
-        frames = math.ceil(encoder.stride / rate / _LONGEST_FRAME_SECONDS)
+        frames = _frames_per_step(encoder.stride, rate)
         settings: dict[str, Any] = (
             _OVER_ENCODER | {"frames_per_step": frames} | chosen | {"sampling_rate": rate}
         )
@@ -54,6 +55,20 @@ def design_network(
     settings.setdefault("sampling_rate", rate)
     extractor = SLUFeatureExtractor(settings["sampling_rate"], settings.pop("num_mel_bins", None))
     return SLUConfig(num_features=extractor.feature_size, **settings), extractor
+
+
+def continue_network(saved: SLUConfig, stage: Stage) -> SLUConfig:
+    """Make a saved model fit to train. A recogniser of subwords has too few frames for characters."""
+    config = copy.deepcopy(saved)
+    if config.encoder_config is not None:
+        adjust_for_training(config.encoder_config)
+        if not config.num_hidden_layers and config.frames_per_step == 1:
+            config.frames_per_step = _frames_per_step(config.encoder_stride, config.sampling_rate)
+    if stage.head == "carry" and config.frames_per_step != saved.frames_per_step:
+        raise SLUError(
+            f"the head of {stage.init} writes too few frames for characters, so it cannot be carried"
+        )
+    return config
 
 
 def design_schedule(
@@ -84,6 +99,10 @@ def design_schedule(
         augmentation=augmentation,
         seed=seed,
     )
+
+
+def _frames_per_step(stride: int, rate: int) -> int:
+    return math.ceil(stride / rate / _LONGEST_FRAME_SECONDS)
 
 
 def _size(speech_seconds: float, on_cpu: bool) -> str:

@@ -11,7 +11,7 @@ def transfer(source: SpeechModel, target: SpeechModel, carry_head: bool) -> None
     """Keep all that lies below the head. Added layers, and the head unless it is carried, stay new."""
     weights = target.network.state_dict()
     for name, kept in source.network.state_dict().items():
-        if not name.startswith("head."):
+        if name in weights and not name.startswith("head."):
             _fill(weights[name], kept)
     if carry_head:
         _carry_head(source, target)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -69,6 +69,8 @@ def stream_predictions(
     """
     _check_output(output, inputs)
     utterances = _unique([utterance for given in inputs for utterance in _utterances(given, split)])
+    if options.get("channel") is not None:
+        utterances = [_on_channel(utterance, options["channel"]) for utterance in utterances]
     state = join_processes()
     slu = SLUPipeline.from_pretrained(model, device=state.device, **options)
     config = slu.model.config
@@ -79,9 +81,11 @@ def stream_predictions(
 
     predictions = []
     for utterance, result in zip(track(utterances, "Predicting"), results, strict=True):
+        if not state.is_main_process:  # If it failed too, the launcher would stop the one that writes.
+            continue
         if isinstance(result, SLUError):
             on_failure(result)
-        elif state.is_main_process:
+        else:
             prediction = _row(utterance, slu.tokenizer.language, config.vector_field) | result | recorded
             predictions += [prediction] if output else []
             yield prediction
@@ -113,6 +117,12 @@ def _utterances(given: Any, split: str) -> list[Utterance]:
         if suffix in AUDIO_SUFFIXES or (path.is_file() and suffix not in (*TABLE_SUFFIXES, ".parquet")):
             return [Utterance(os.fspath(given), AudioSource(path))]
     return load_split(given, split, read_text=False)
+
+
+def _on_channel(utterance: Utterance, channel: int) -> Utterance:
+    if utterance.audio is None or utterance.audio.channel is not None:
+        return utterance
+    return replace(utterance, audio=replace(utterance.audio, channel=channel))
 
 
 def _unique(utterances: Sequence[Utterance]) -> list[Utterance]:

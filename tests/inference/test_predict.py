@@ -1,10 +1,12 @@
 import shutil
 
+import numpy as np
 import pytest
+import soundfile
 
 import hf_slu
 from running import hf_slu_command
-from tones import read_rows, write_rows
+from tones import RATE, read_rows, voice, write_rows
 
 
 def test_predictions_score_against_their_references(tone_model, tone_corpus, tmp_path):
@@ -61,3 +63,10 @@ def test_a_folder_that_is_no_model_is_named(tone_corpus):
     status, _, errors = hf_slu_command("predict", tone_corpus, tone_corpus)
     assert status == 2
     assert errors == f"error: {tone_corpus}: not an hf_slu model: it has no config.json of that type\n"
+
+
+def test_a_chosen_channel_is_recorded_so_that_the_output_can_be_the_next_input(tone_model, tmp_path):
+    sides = [voice(text)[0] for text in ("do rome", "an bern")]
+    soundfile.write(tmp_path / "call.wav", np.stack(sides, axis=1), RATE)
+    hf_slu.predict(tone_model, tmp_path / "call.wav", tmp_path / "out.jsonl", channel=1)
+    assert [row["transcript"] for row in hf_slu.predict(tone_model, tmp_path / "out.jsonl")] == ["an bern"]

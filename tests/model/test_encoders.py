@@ -1,10 +1,11 @@
+import json
 import shutil
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
-from transformers import AutoFeatureExtractor, AutoModelForCTC, Wav2Vec2Model
+from transformers import AutoFeatureExtractor, AutoModelForCTC, Wav2Vec2CTCTokenizer, Wav2Vec2Model
 
 import hf_slu
 import tones
@@ -82,3 +83,18 @@ def test_a_published_encoder_gives_its_own_outputs(name, small_corpus, tmp_path)
     published = AutoModelForCTC.from_pretrained(name, dtype=torch.float32)
     expected = own_output(published, AutoFeatureExtractor.from_pretrained(name))
     torch.testing.assert_close(states, expected[: len(states)], atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["wav2vec2", "parakeet"])
+def test_a_stage_can_start_from_any_ctc_recogniser(kind, small_corpus, tmp_path):
+    model, _ = save_encoder(kind, tmp_path / "base")
+    letters = ["|", *(chr(0x4E00 + number) for number in range(model.config.vocab_size - 2))]
+    letters.insert(model.config.pad_token_id, "<pad>")
+    (tmp_path / "vocab.json").write_text(json.dumps({letter: index for index, letter in enumerate(letters)}))
+    Wav2Vec2CTCTokenizer(str(tmp_path / "vocab.json")).save_pretrained(tmp_path / "base")
+
+    stage = {"init": tmp_path / "base", "epochs": 1, "freeze_encoder": False}
+    (summary,) = hf_slu.train({"stages": [stage]}, data=small_corpus, output=tmp_path / "model")
+    config = hf_slu.SLUConfig.from_pretrained(tmp_path / "model")
+    assert (summary["skipped"], config.pad_token_id, config.frame_seconds) == (0, 0, 0.02)
+    assert config.encoder_config.layerdrop == 0
