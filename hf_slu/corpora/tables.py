@@ -54,9 +54,14 @@ def read_text(path: PathLike) -> str:
             content = file.read()
     except (OSError, EOFError, zlib.error) as error:
         raise SLUError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-    # With a sample of one character no guess is made from the wording: the first encoding that fits wins.
+    return decode(content, path)
+
+
+def decode(content: bytes, path: PathLike) -> str:
+    """Give the text of the file at `path`, with Unix line ends."""
+    # With an empty sample no guess is made from the wording: the first encoding that fits wins.
     text = charset_normalizer.from_bytes(
-        content, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+        content, steps=1, chunk_size=0, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
     ).best()
     if text is None or "\0" in str(text):
         raise SLUError(f"{path}: not a text file; save it as CSV, JSON Lines or plain text, in UTF-8")
@@ -93,13 +98,13 @@ def _json_rows(text: str, file: str, known: dict[str, str]) -> Iterator[Row]:
 
 def _json_values(text: str, file: str) -> Iterator[tuple[int, Any]]:
     """Yield each value with its line, or the items of one array with their positions."""
-    decode, skip_space = json.JSONDecoder().raw_decode, re.compile(r"[\s\ufeff]*").match
+    read_value, skip_space = json.JSONDecoder().raw_decode, re.compile(r"[\s\ufeff]*").match
     position, counted, line = 0, 0, 1
     while (position := skip_space(text, position).end()) < len(text):  # type: ignore[union-attr]
         line += text.count("\n", counted, position)
         counted = position
         try:
-            value, position = decode(text, position)
+            value, position = read_value(text, position)
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "too long a number, or nested too deeply").removesuffix(" at")
             raise SLUError(f"{file}, row {line}: not valid JSON: {cause}") from None

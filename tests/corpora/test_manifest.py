@@ -5,7 +5,6 @@ import unicodedata
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tagged_strategies import quick
 
 from hf_slu import SLUError
 from hf_slu.audio.reading import AudioSource
@@ -13,6 +12,7 @@ from hf_slu.corpora.manifest import read_manifest, write_manifest
 from hf_slu.corpora.tables import read_table, read_text
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.text.tagged import TaggedText
+from tagged_strategies import quick
 
 CSV = 'id,audio,start,end,channel,text,speaker\n7,calls/a.wav,0.5,2.125,1,"oui, <ville> Sète </ville>",Zoé\n'
 SEMICOLONS = (
@@ -157,3 +157,10 @@ def test_quotation_marks_can_be_plain_text(tmp_path):
         '"so she said',
         "b",
     ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("title", ["# calls", "« calls »", "* calls", "% calls", "€", "Été"])
+def test_the_first_character_has_no_bearing_on_the_encoding(tmp_path, title, encoding):
+    (tmp_path / "calls.csv").write_text(f"{title}\nid,text\na,déjà réglé\n", encoding=encoding)
+    assert [row.text.transcript for row in read_manifest(tmp_path / "calls.csv")] == ["déjà réglé"]

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hf_slu.corpora.formats.conventions import spoken_words
-from hf_slu.corpora.formats.safe_xml import utf8_or_latin1
 from hf_slu.corpora.formats.spans import EMPTY_CONCEPT, STRAY_CLOSER, UNCLOSED_CONCEPT, Span
 from hf_slu.corpora.formats.transcript import Segment, Transcript
 from hf_slu.corpora.formats.word_mapping import Match, counterparts, equal_words
 from hf_slu.corpora.items import Note, Repaired
+from hf_slu.corpora.tables import read_text
 from hf_slu.errors import located
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w.-]*)(?:\s[^<>]*)?>")
@@ -79,14 +79,13 @@ def _covered(by_segment: list[list[_Atom]], matches: list[Match]) -> Iterator[bo
 
 
 def _read_entities(path: Path) -> _Entities:
-    content = path.read_bytes()
     atoms: list[str] = []
     spans: list[tuple[Span, str]] = []
     notes: list[Note] = []
     open_spans: dict[str, list[int]] = defaultdict(list)
-    for number, line in enumerate(content.splitlines(), 1):
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         origin, first_span = f"{path}, line {number}", len(spans)
-        pieces = _TAG.split(line.decode(utf8_or_latin1(line)))  # text, slash, label, text, ...
+        pieces = _TAG.split(line)  # text, slash, label, text, ...
         atoms += _atoms(pieces[0])
         for slash, label, text in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
             if label == _NOT_AN_ENTITY:

@@ -1,18 +1,19 @@
 """Corpus XML, read with no DTD, entity or network access."""
 
-import codecs
 import re
 from pathlib import Path
 from typing import TypeAlias
 
 from lxml import etree
 
+from hf_slu.corpora.tables import decode
 from hf_slu.errors import SLUError
 
 Element: TypeAlias = etree._Element
 
 # PORTMEDIA has a file that lacks its first `<`, and one with a stray character before it.
 _DECLARATION_START = re.compile(rb"\A[^<]{0,8}<?\?xml")
+# Files that declare one of these two are often in the other. Any other declaration is believed.
 _OTHER_ENCODING = re.compile(
     rb"""<\?xml[^>]*encoding\s*=\s*["'](?!(?:utf-8|iso-8859-1)["'])""", re.IGNORECASE
 )
@@ -20,11 +21,9 @@ _OTHER_ENCODING = re.compile(
 
 def read_xml(path: Path) -> Element:
     content = _DECLARATION_START.sub(b"<?xml", path.read_bytes())
-    declared = _OTHER_ENCODING.match(content) or content.startswith(
-        (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    )
+    believed = _OTHER_ENCODING.match(content)
     parser = etree.XMLParser(
-        encoding=None if declared else utf8_or_latin1(content),
+        encoding=None if believed else "utf-8",
         load_dtd=False,
         resolve_entities=False,
         no_network=True,
@@ -32,22 +31,13 @@ def read_xml(path: Path) -> Element:
         remove_pis=True,
     )
     try:
-        root = etree.fromstring(content, parser)
+        root = etree.fromstring(content if believed else decode(content, path).encode(), parser)
     except etree.XMLSyntaxError as error:
         raise SLUError(f"{path}: malformed XML: {error.msg}") from None
     doctype = root.getroottree().docinfo.internalDTD
     for entity in (*(doctype.iterentities() if doctype else ()), *root.iter(etree.Entity)):
         raise SLUError(f"{path}: the XML entity &{entity.name}; is not read; write its text in its place")
     return root
-
-
-def utf8_or_latin1(content: bytes) -> str:
-    """Tell apart the two encodings of the French corpora, whose files often declare the wrong one."""
-    try:
-        content.decode("utf-8")
-    except UnicodeDecodeError:
-        return "iso-8859-1"
-    return "utf-8"
 
 
 def place(path: Path, element: Element) -> str:
