@@ -144,3 +144,13 @@ def test_portmedia_in_lebenchmarks_layout_with_an_unclosed_concept(source, conve
     text = read_rows(output)["08730_1_0002"]["text"]
     assert text == "<nb-billets> deux </nb-billets> <temps-date> pour ce soir </temps-date>"
     assert summaries["train"].repaired == {"unclosed concept ended": 1}
+
+
+def test_test2_spells_the_malformed_specifier_as_the_other_splits_do(source, convert):
+    write_media(source)
+    xml = semantic_transcript(concept("demain", "temps-dateRelative-reservation"), "fin")
+    write_text(source / "semantizer_files/70_HC.xml", xml, "iso-8859-1")
+    write_recording(source / "70.wav", 4, [(1, 3, 300)])
+    labels = convert("media")[1]["test2"].labels
+    assert "temps-date-relative-reservation" in labels
+    assert "temps-dateRelative-reservation" not in labels

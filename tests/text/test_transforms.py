@@ -5,11 +5,11 @@ import pydantic
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tagged_strategies import quick, well_formed
 
 from hf_slu import SLUError
 from hf_slu.text.tagged import TaggedText
 from hf_slu.text.transforms import LabelSet, LabelTransform
+from tagged_strategies import quick, well_formed
 
 NESTED = "voici la <func.ind> <kind> maire </kind> de <loc.adm.town> <name> Sète </name> > > ce soir"
 
@@ -53,7 +53,13 @@ def test_segments_keep_the_boundaries_between_neighbours():
         ("nombre-chambre-disponible-hotel", "nombre-chambre-disponible"),
         ("nombreNonDigit-chambre", "nombreNonDigit"),
         ("nom-piece", "nom-piece"),
-        ("nom-de-plume", "nom-de-plume"),
+        ("nombreNonDigit-hotel", "nombreNonDigit"),
+        ("nombre-reservation", "nombre"),
+        ("nombre-hotel-reservation", "nombre-hotel"),
+        ("rang-reservation", "rang"),
+        ("objetBD-hotel", "objetBD"),
+        ("type-spectacle", "type-spectacle"),
+        ("nomination-day", "nomination-day"),
     ],
 )
 def test_relax_takes_the_specifier_off_and_keeps_the_value(full, relaxed):

@@ -12,6 +12,7 @@ from hf_slu.corpora.items import ACTIVE_CHANNEL, NO_AUDIO, OPERATOR, Item, Repai
 from hf_slu.corpora.source import audio_stem
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import located
+from hf_slu.text.label_sets import full_label
 
 _CALLER = "spk"
 _CHANNELS = {"l": 0, "r": 1}
@@ -69,12 +70,7 @@ def _words(parent: Element) -> list[str]:
 
 
 def _full_label(sem: Element) -> str:
-    specifier = sem.get("specif", "").strip()
-    if specifier in ("", "null"):
-        specifier = ""
-    elif not specifier.startswith("-"):  # The corpus has `Relative-reservation`.
-        specifier = f"-{specifier[0].lower()}{specifier[1:]}"
-    return fields.label(sem.get("concept", "")) + specifier.replace(" ", "")
+    return full_label(fields.label(sem.get("concept", "")), "".join(sem.get("specif", "").split()))
 
 
 def _caller_channel(dialogue: Element, turn: Element) -> int:

@@ -10,6 +10,7 @@ from hf_slu.corpora.formats.transcriber import read_transcriber
 from hf_slu.corpora.items import ACTIVE_CHANNEL, Item, Part, Repaired
 from hf_slu.corpora.source import Source, fold
 from hf_slu.errors import SLUError
+from hf_slu.text.label_sets import full_label, relax
 
 logger = logging.getLogger(__name__)
 
@@ -45,12 +46,18 @@ def read_media(source: Source) -> Iterator[Part]:
 
 def _read_test2(name: str, path: Path, recording: Path | None) -> Iterator[Item]:
     transcript, _ = read_transcriber(path, _all_but_the_caller)
+    transcript.spans = [span._replace(label=_as_in_other_splits(span.label)) for span in transcript.spans]
     for segment in transcript.segments:
         if end := _WRONG_END_TIMES.get((name, segment.end)):
             segment.end = end
             yield Repaired("known wrong end time corrected", segment.origin)
     # These files do not say which side the caller is on.
     yield from transcript.utterances(name, recording, ACTIVE_CHANNEL)
+
+
+def _as_in_other_splits(label: str) -> str:
+    concept = relax(label)
+    return full_label(concept, label.removeprefix(concept))
 
 
 def _all_but_the_caller(names: dict[str, str]) -> set[str]:
