@@ -121,26 +121,7 @@ def main() -> None:
     score = [str(Path(sys.executable).with_name("hf-slu")), "score"]
     many = f"{options.utterances:,}"
     jobs = {
-        (
-            "sclite",
-            f"{many} TRN lines",
-        ): [
-            "sctk",
-            "sclite",
-            "-r",
-            "ref.trn",
-            "trn",
-            "-h",
-            "hyp.trn",
-            "trn",
-            "-i",
-            "spu_id",
-            "-o",
-            "rsum",
-            "stdout",
-            "-f",
-            "0",
-        ],
+        ("sclite", f"{many} TRN lines"): SCLITE.split(),
         ("jiwer", f"{many} TRN lines"): [sys.executable, "-c", JIWER, "ref.trn", "hyp.trn"],
         ("hf-slu", f"{many} TRN lines"): [*score, "ref.trn", "hyp.trn"],
         ("hf-slu", f"{many} rows, words"): [*score, "ref.plain.jsonl", "hyp.plain.jsonl"],

@@ -1,10 +1,8 @@
-"""The error rates that count edits, for one pair of texts: WER, CER, CVER, u-CVER and characters."""
-
-from rapidfuzz.distance import Levenshtein
+"""The error rates that count edits, for one pair of texts: WER, CER and u-CVER."""
 
 from hf_slu.scoring.alignment import align
 from hf_slu.scoring.counts import ErrorCounts
-from hf_slu.scoring.fillers import labelled_values, labelled_words, labels, without_null
+from hf_slu.scoring.fillers import labelled_words, labels, without_null
 from hf_slu.text.tagged import TaggedText
 
 
@@ -22,16 +20,3 @@ def concept_word_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorC
     """u-CVER: a concept is right when its label and its words are."""
     expected, found = labelled_words(without_null(reference)), labelled_words(without_null(hypothesis))
     return ErrorCounts.of(align(expected, found))
-
-
-def concept_value_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorCounts:
-    """CVER: as u-CVER, but on values where the reference gives them."""
-    return ErrorCounts.of(align(*labelled_values(without_null(reference), without_null(hypothesis))))
-
-
-def character_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorCounts:
-    """The fewest character edits between the transcripts, spaces included."""
-    edits = [edit.tag for edit in Levenshtein.editops(reference.transcript, hypothesis.transcript)]
-    substitutions, deletions, insertions = map(edits.count, ("replace", "delete", "insert"))
-    correct = len(reference.transcript) - substitutions - deletions
-    return ErrorCounts(correct, substitutions, deletions, insertions)

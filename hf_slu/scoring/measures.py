@@ -26,9 +26,8 @@ from hf_slu.scoring.slu_f1 import slu_f1_tallies
 from hf_slu.scoring.transcripts import character_tally
 
 Variant = Literal["sclite", "speechbrain"]
-Fillers = tuple[
-    list[list[Filler]], list[list[Filler]]
-]  # Each utterance's in the reference, and in the hypothesis.
+# Each utterance's fillers in the reference, and in the hypothesis.
+Fillers = tuple[list[list[Filler]], list[list[Filler]]]
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,26 @@ class _State(NamedTuple):
 
 def pairing_cost(references: Sequence[Slot], hypotheses: Sequence[Slot], rules: PairingRules) -> float:
     """Give the cost of the pairs that the search makes, and of the slots that it leaves alone."""
+    groups = [(references, hypotheses)] if references == hypotheses else _overlapping(references, hypotheses)
+    return sum(_group_cost(said, heard, rules) for said, heard in groups)
+
+
+def _overlapping(
+    references: Sequence[Slot], hypotheses: Sequence[Slot]
+) -> Sequence[tuple[Sequence[Slot], Sequence[Slot]]]:
+    """Cut both sides wherever no slot is open: the search comes down to one state there."""
+    groups: list[tuple[list[Slot], list[Slot]]] = []
+    reach = 0
+    sided = [(side, slot) for side, slots in enumerate((references, hypotheses)) for slot in slots]
+    for side, slot in sorted(sided, key=lambda item: item[1].start):
+        if slot.start >= reach:
+            groups.append(([], []))
+        groups[-1][side].append(slot)
+        reach = max(reach, slot.stop)
+    return groups
+
+
+def _group_cost(references: Sequence[Slot], hypotheses: Sequence[Slot], rules: PairingRules) -> float:
     if references == hypotheses and all(slot.start < slot.stop for slot in references):
         return sum(map(rules.pair_cost, references, hypotheses))
     slots = [*references, *hypotheses]

@@ -1,9 +1,11 @@
 """Concepts of both sides laid on one axis, so that their boundaries compare even when the words differ."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import accumulate, filterfalse
+from operator import attrgetter
 from typing import NamedTuple
 
 from hf_slu.scoring.alignment import DELETION, INSERTION, SUBSTITUTION, align
@@ -11,6 +13,7 @@ from hf_slu.text.tagged import TaggedText
 
 _ERROR_RUN = re.compile("[SDI]{2,}")
 _UNEVEN_ERRORS = re.compile("[DI]S|S[DI]")
+_START = attrgetter("start")
 
 _Span = tuple[str, int, int, int | None]  # A concept's label, start, stop and parent.
 
@@ -97,11 +100,14 @@ def _paired_by_label(run: re.Match[str], reference: TaggedText, hypothesis: Tagg
 def _labels_in(run: re.Match[str], text: TaggedText, skipping: str) -> tuple[str | None, ...]:
     """Give the innermost label of each word that `text` has in the run."""
     first, last = (end - run.string.count(skipping, 0, end) for end in run.span())
-    labels: list[str | None] = [None] * (last - first)
-    for label, start, stop, _, _ in text.concepts:
-        if start < last and stop > first:
-            for position in range(max(start, first), min(stop, last)):
-                labels[position - first] = label
+    labels: list[str | None] = []
+    for position in range(first, last):
+        # The last concept to have opened holds the word, or else one of those around it does, or none.
+        opened = bisect_right(text.concepts, position, key=_START)
+        index = opened - 1 if opened else None
+        while index is not None and text.concepts[index].stop <= position:
+            index = text.concepts[index].parent
+        labels.append(None if index is None else text.concepts[index].label)
     return tuple(labels)
 
 

@@ -13,7 +13,7 @@ try:
     import datasets
     import evaluate
 except ModuleNotFoundError:
-    raise SLUError("these metrics need the evaluate library: pip install 'hf_slu[metrics]'") from None
+    raise SLUError('these metrics need the evaluate library: pip install ".[metrics]"') from None
 
 Item = str | Mapping[str, Any]
 

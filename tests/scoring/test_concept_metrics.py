@@ -229,9 +229,7 @@ def test_the_functions_for_one_pair_agree_with_score(pairs):
     for name, errors in {
         "wer": error_rates.word_errors,
         "cer": error_rates.concept_errors,
-        "cver": error_rates.concept_value_errors,
         "u_cver": error_rates.concept_word_errors,
-        "character_error_rate": error_rates.character_errors,
     }.items():
         total = sum(errors(*map(TaggedText.parse, pair)) for pair in pairs)
         assert isinstance(total, ErrorCounts)
