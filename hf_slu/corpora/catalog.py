@@ -1,6 +1,5 @@
 """Every corpus and format that `prepare` converts."""
 
-import difflib
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from hf_slu.corpora.items import Part
 from hf_slu.corpora.layouts import massive, media, portmedia, slue, slurp, toolkits, transcribed
 from hf_slu.corpora.source import Source
-from hf_slu.errors import SLUError
+from hf_slu.errors import SLUError, nearest
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +52,7 @@ def find_corpus(name: str) -> Corpus:
     for corpus in CORPORA.values():
         if _bare(name) in (_bare(corpus.name), _bare(corpus.title)):
             return corpus
-    close = difflib.get_close_matches(name.lower(), CORPORA, n=1)
-    hint = f"did you mean {close[0]}? " if close else ""
-    raise SLUError(f"unknown corpus {name!r}; {hint}Choose from: {', '.join(CORPORA)}")
+    raise SLUError(f"unknown corpus {name!r}; {nearest(name, CORPORA)}")
 
 
 def _bare(name: str) -> str:

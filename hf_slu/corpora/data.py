@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from hf_slu.corpora.prepared import shard_pattern
 from hf_slu.corpora.records import COLUMNS, to_utterances
+from hf_slu.corpora.splits import usual_name
 from hf_slu.corpora.tables import TABLE_SUFFIXES, Row, read_table
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
@@ -30,9 +31,6 @@ VALIDATION_SHARE = 0.1
 MAX_VALIDATION_ROWS = 2_000
 # Speakers are held out only if that leaves the training split most of its rows.
 _MAX_SPEAKER_SHARE = 0.35
-_SPLIT_ALIASES = dict.fromkeys(("dev", "devel", "development", "val", "valid"), "validation") | {
-    "training": "train"
-}
 _SHARD_NUMBER = re.compile(r"-\d{5}(-of-\d{5}.*)?$")
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _SUFFIXES = (*TABLE_SUFFIXES, ".parquet")
@@ -105,16 +103,12 @@ def _shuffled(name: str) -> bytes:
 
 
 def _choose(splits: Mapping[str, _Split], name: str, data: Data) -> _Split:
-    if _canonical(name) not in splits:
+    if usual_name(name) not in splits:
         found = (
             f"it has {', '.join(splits)}" if splits else f"looked for {name}.jsonl, .csv, .tsv and .parquet"
         )
         raise SLUError(f"{_describe(data)} has no {name} split; {found}")
-    return splits[_canonical(name)]
-
-
-def _canonical(split: str) -> str:
-    return _SPLIT_ALIASES.get(split.lower(), split.lower())
+    return splits[usual_name(name)]
 
 
 def _describe(data: Data) -> str:
@@ -142,7 +136,7 @@ def _folder_splits(folder: Path) -> dict[str, _Split]:
     files = defaultdict(list)
     for path in sorted([*folder.iterdir(), *folder.glob(shard_pattern("*"))]):
         if path.suffix.lower() in _SUFFIXES and not path.name.startswith("."):
-            name = _canonical(_SHARD_NUMBER.sub("", path.stem))
+            name = usual_name(_SHARD_NUMBER.sub("", path.stem))
             if path.suffix == ".parquet" or re.fullmatch(r"(train|validation|test)\d*", name):
                 files[name].append(path)
     return {name: _Split(partial(_file_rows, paths), folder.absolute()) for name, paths in files.items()}
@@ -172,10 +166,14 @@ def _dataset_splits(data: Dataset | DatasetDict, name: str) -> _Split | dict[str
         raise SLUError(
             f"data must be a path, a Hub id, a Dataset or a DatasetDict, not {type(data).__name__}"
         )
-    return {
-        _canonical(str(split)): _Split(partial(dataset_rows, dataset, f"{name}, {split}"), Path.cwd())
-        for split, dataset in data.items()
-    }
+    splits: dict[str, _Split] = {}
+    for split, dataset in data.items():
+        if (usual := usual_name(str(split))) in splits:
+            raise SLUError(
+                f"{name}: two of its splits name the {usual} split, one as {split}; keep one of them"
+            )
+        splits[usual] = _Split(partial(dataset_rows, dataset, f"{name}, {split}"), Path.cwd())
+    return splits
 
 
 def _download(hub_id: str) -> DatasetDict:

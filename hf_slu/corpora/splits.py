@@ -10,18 +10,24 @@ from hf_slu.errors import SLUError
 
 logger = logging.getLogger(__name__)
 
-# `testa` and `testb` are CoNLL's.
-_KEYWORDS = {
+_SYNONYMS = {
     "train": ("train", "training", "apprentissage"),
-    "validation": ("validation", "valid", "val", "dev", "devel", "development", "testa"),
-    "test": ("test", "testing", "eval", "evaluation", "testb"),
+    "validation": ("validation", "valid", "val", "dev", "devel", "development", "testa"),  # CoNLL's testa
+    "test": ("test", "testing", "testb"),
 }
-_SPLIT_OF = {keyword: split for split, keywords in _KEYWORDS.items() for keyword in keywords}
+_USUAL_NAME = {synonym: split for split, synonyms in _SYNONYMS.items() for synonym in synonyms}
+# An `eval` set is a corpus's test set, but it is a dataset's validation split as often as not.
+_SPLIT_OF = _USUAL_NAME | dict.fromkeys(("eval", "evaluation"), "test")
 _UNNAMED = "other"
 
 
+def usual_name(split: str) -> str:
+    """`Dev` is `validation`."""
+    return _USUAL_NAME.get(split.lower(), split.lower())
+
+
 def split_name(written: str) -> str:
-    """Give the usual name for a split that the user wrote: `Dev` is `validation`."""
+    """Name a split of a prepared corpus after what the user wrote."""
     name = written.strip().lower()
     if not re.fullmatch(r"[a-z0-9_]+", name) or name == "all":  # What `datasets` accepts.
         raise SLUError(f"{written!r} cannot name a split; use letters, digits and underscores, and not 'all'")
@@ -29,7 +35,7 @@ def split_name(written: str) -> str:
 
 
 def in_order(names: Iterable[str]) -> list[str]:
-    usual = list(_KEYWORDS)
+    usual = list(_SYNONYMS)
     return sorted(names, key=lambda name: (usual.index(name) if name in usual else len(usual), name))
 
 
@@ -43,7 +49,7 @@ def assign_splits(source: Source, paths: Sequence[Path], by_stem: bool = True) -
     sets = sorted({found for found in named.values() if found})
     has_train = any(split == "train" for split, _ in sets)
     assigned: dict[tuple[str, str] | None, str] = {None: _UNNAMED if has_train else "train"}
-    for split in _KEYWORDS:
+    for split in _SYNONYMS:
         names = [name for kind, name in sets if kind == split]
         for number, name in enumerate(names, 1):
             assigned[split, name] = split if number == 1 or split == "train" else f"{split}{number}"

@@ -148,3 +148,11 @@ def test_a_lone_manifest_needs_two_rows(tmp_path):
     write_manifest(tmp_path / "calls.jsonl", [{"text": "a"}])
     with pytest.raises(SLUError, match="at least two"):
         load_training_data(tmp_path / "calls.jsonl")
+
+
+def test_two_splits_of_a_dataset_under_one_usual_name_are_refused():
+    from datasets import Dataset, DatasetDict
+
+    rows = Dataset.from_dict({"text": ["a tea"]})
+    with pytest.raises(SLUError, match="name the validation split"):
+        load_split(DatasetDict(validation=rows, dev=rows), "validation")

@@ -184,7 +184,7 @@ def test_an_unexpected_layout_says_what_was_looked_for(source, convert, name):
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("kladi", {}, "did you mean kaldi"),
+        ("kladi", {}, "did you mean 'kaldi'"),
         ("kaldi", {"text_column": "x"}, "--text-column does not apply to kaldi"),
         ("kaldi", {"split": "../up"}, "cannot name a split"),
         ("kaldi", {"audio": "no/such/folder"}, "does not exist"),
