@@ -142,7 +142,7 @@ def piper_voices(names: Sequence[str], count: int, seed: int) -> list[PiperVoice
         import onnxruntime
         import piper
     except ImportError:
-        raise SLUError("Piper voices need an extra: pip install 'hf_slu[piper]'") from None
+        raise SLUError('Piper voices need an extra; in a clone, run: pip install ".[piper]"') from None
     onnxruntime.set_seed(seed)  # The models draw noise.
     models = []
     for name in names:
