@@ -12,7 +12,7 @@ def synthesize(
     source: Annotated[
         Path,
         typer.Argument(
-            help="A text file with one tagged sentence a line, a manifest, or a folder of splits."
+            help="A text file with one tagged sentence a line, a manifest, a folder of splits, or a domain."
         ),
     ],
     output: Annotated[Path, typer.Option(help="A new folder.")],
@@ -28,6 +28,7 @@ def synthesize(
             help="A Piper voice (en_US-ljspeech-medium, or an .onnx file) in place of espeak-ng. Repeatable."
         ),
     ] = None,
+    sentences: Annotated[int, typer.Option(min=1, help="How many to draw from a domain file.")] = 1_000,
     seed: Annotated[int, typer.Option(help="Chooses the voices.")] = 0,
 ) -> None:
     """Voice tagged text into a folder that train opens."""
@@ -41,6 +42,7 @@ def synthesize(
         repeats=repeats,
         sample_rate=sample_rate,
         piper=piper or (),
+        sentences=sentences,
         seed=seed,
     )
     for split, (utterances, speakers, seconds) in splits.items():

@@ -48,7 +48,7 @@ def _lines(model: NgramModel, ngrams: Records, size: int) -> Iterator[str]:
 
 def is_arpa(path: Path) -> bool:
     with path.open("rb") as file:
-        return ".arpa" in path.name.lower() or path.suffix.lower() == ".gz" or b"\\data\\" in file.read(4096)
+        return path.name.lower().endswith((".arpa", ".gz")) or b"\\data\\" in file.read(4096)
 
 
 def read_arpa(path: PathLike) -> NgramModel:
@@ -87,7 +87,7 @@ class _Section:
 def _read_sections(file: TextIO) -> tuple[dict[str, int], list[_Section]]:
     lines = enumerate(map(str.strip, file), 1)
     if not any(line == "\\data\\" for _, line in lines):
-        raise SLUError("not an ARPA file: it has no \\data\\ line")
+        raise SLUError("not an ARPA file: it has no \\data\\ line (sentences must not be compressed)")
     numbers: dict[str, int] = defaultdict(count().__next__)
     declared: list[int] = []
     sections: list[_Section] = []

@@ -158,13 +158,13 @@ def _extend(
             continue
         has_letters = written.first_letter < written.stop_letter
         goes_on = source.place >= IN_WORD and not written.ends_word
-        stop = 1
+        stop = np.int64(1)
         if not goes_on or source.is_elided:
             ended = ended or end_word(tables, weights, found[0], found, np.int64(1))
             if has_letters and not begun:
                 begun = begin_word(tables, weights, found, np.int64(1), ended, status.floor - score)
             stop = begun if has_letters else ended
-        free = max(ended, begun, 1)
+        free = max(ended, begun, np.int64(1))
         for index in range(0 if goes_on else 1, stop):
             if (found[index].place >= IN_WORD) == has_letters and found[index].score + score >= status.floor:
                 for result in range(free, write(tables, weights, found[index], symbol, found, free)):

@@ -4,8 +4,12 @@ Numba renews a cached function only when its own file changes: after editing a f
 delete `__pycache__`.
 """
 
+from typing import Any
+
 from numba import njit
 
 # These loops allocate nothing, so they do without reference counts, which would take most of their time.
-inner = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
-entry_point = njit(_nrt=False, no_cfunc_wrapper=True, error_model="numpy", cache=True, nogil=True)
+_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+
+inner: Any = njit(**_OPTIONS, no_cpython_wrapper=True)  # type: ignore[call-overload]
+entry_point: Any = njit(**_OPTIONS, cache=True, nogil=True)

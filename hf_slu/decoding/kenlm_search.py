@@ -8,7 +8,7 @@ import shutil
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,12 +74,14 @@ class KenLMSearch:
             model = pyctcdecode.LanguageModel(kenlm.Model(str(path), config), words)
         except OSError as error:
             raise SLUError(f"{path}: {' '.join(str(error).split())}") from None
-        has_subwords = WORD_BOUNDARY not in self.symbols
+        has_subwords = tokenizer.has_subwords
         pieces = [spelling(s).replace(" ", WORD_START if has_subwords else " ") for s in self.symbols]
         pieces = [
             symbol if is_marker(symbol) else piece for symbol, piece in zip(self.symbols, pieces, strict=True)
         ]
-        self._decoder = pyctcdecode.BeamSearchDecoderCTC(pyctcdecode.Alphabet(pieces, has_subwords), model)
+        self._decoder: Any = pyctcdecode.BeamSearchDecoderCTC(
+            pyctcdecode.Alphabet(pieces, has_subwords), model
+        )
         self._lock = threading.Lock()
 
     @classmethod

@@ -4,11 +4,11 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, get_type_hints
 
 import numpy as np
 
-from hf_slu.decoding.classes import WordClass
+from hf_slu.decoding.classes import WORDS, WordClass
 from hf_slu.decoding.ngrams import NGRAM, START, UNKNOWN, NgramModel
 from hf_slu.errors import SLUError, nearest
 from hf_slu.text.tagged import CLOSER, opener
@@ -21,11 +21,12 @@ _LARGEST_SETTING = 10_000
 
 
 class Weights(NamedTuple):
-    """`weight` multiplies the language model's natural log probabilities, to which the other five add.
+    """`weight` multiplies the language model's natural log probabilities, to which the others add.
 
     Each letter earns `letter_bonus`, and a letter of an unknown word or a filler loses `unknown_letter`.
     A run of unknown words is the n-grams' `<unk>`, less `unknown_penalty`. A run of fillers costs
-    `filler_penalty`, and the n-grams pass over it. Entering a class costs `class_penalty`.
+    `filler_penalty`, and the n-grams pass over it. Entering a class costs `class_penalty`, and a letter
+    of an unknown word in an open class `value_letter`.
     """
 
     weight: float = 0.7
@@ -34,6 +35,31 @@ class Weights(NamedTuple):
     unknown_penalty: float = 0.0
     filler_penalty: float = 12.0
     class_penalty: float = 0.0
+    value_letter: float = 2.0
+
+
+class Blank(NamedTuple):
+    """The search multiplies the blank's log odds by `blank_scale`, and takes off `blank_penalty`.
+
+    In noise, a recogniser drops words behind a hesitant blank. This brings them back; sure blanks stay sure.
+    """
+
+    blank_scale: float = 1.0
+    blank_penalty: float = 0.0
+
+
+class Topic(NamedTuple):
+    """Speech is off topic unless its score beats that of the network's own reading by `topic_threshold`.
+
+    The own reading pays `topic_letter` for each of its letters, as any sentence of the language would.
+    The domain's gets back `topic_filler` for each run of fillers, since a hesitation changes no topic.
+    More than `topic_share` of the letters must also be in words that the domain knows.
+    """
+
+    topic_threshold: float = 0.0
+    topic_letter: float = 0.0
+    topic_filler: float = 0.0
+    topic_share: float = 0.0
 
 
 class Beam(NamedTuple):
@@ -49,7 +75,6 @@ class LanguageModel:
     """`ngrams` holds one model, or one for each intent; they share a vocabulary.
 
     `nestings` holds the pairs of an enclosing label, or "", and a label seen directly inside it.
-    Speech is off topic if its score gains less than `topic_threshold` on the network's own reading.
     """
 
     ngrams: Sequence[NgramModel]
@@ -57,7 +82,8 @@ class LanguageModel:
     nestings: frozenset[tuple[str, str]] = frozenset()
     weights: Weights = field(default_factory=Weights)
     beam: Beam = field(default_factory=Beam)
-    topic_threshold: float | None = None
+    blank: Blank = field(default_factory=Blank)
+    topic: Topic | None = None
 
     @property
     def vocabulary(self) -> Sequence[str]:
@@ -71,21 +97,25 @@ class LanguageModel:
     def labels(self) -> set[str]:
         return {label for _, label in self.nestings} | {each.label for each in self.classes if each.label}
 
-    def with_settings(self, settings: Mapping[str, float]) -> "LanguageModel":
-        """Change fields of `weights` or `beam`, or `topic_threshold`, by name."""
-        known: dict[str, Any] = {"topic_threshold": None} | self.settings
-        check_settings(settings, known)
-        known |= settings
-        weights = Weights(*(float(known[name]) for name in Weights._fields))
-        beam = Beam(int(known["width"]), float(known["margin"]), int(known["symbols"]))
-        return LanguageModel(
-            self.ngrams, self.classes, self.nestings, weights, beam, known["topic_threshold"]
-        )
+    @property
+    def is_open(self) -> bool:
+        """Whether some class takes any words."""
+        return any(each.beyond == WORDS for each in self.classes)
 
     @property
     def settings(self) -> dict[str, float]:
-        threshold = {} if self.topic_threshold is None else {"topic_threshold": self.topic_threshold}
-        return self.weights._asdict() | self.beam._asdict() | threshold
+        groups = (self.weights, self.beam, self.blank, self.topic)
+        return {name: value for group in groups if group for name, value in group._asdict().items()}
+
+    def with_settings(self, settings: Mapping[str, float]) -> "LanguageModel":
+        """Change fields of `weights`, `beam`, `blank` or `topic` by name."""
+        check_settings(settings, self.settings)
+        values = self.settings | dict(settings)
+        weights, beam, blank, topic = (
+            group and type(group)(*(kind(values[name]) for name, kind in get_type_hints(type(group)).items()))
+            for group in (self.weights, self.beam, self.blank, self.topic)
+        )
+        return LanguageModel(self.ngrams, self.classes, self.nestings, weights, beam, blank, topic)  # type: ignore[arg-type]
 
     @classmethod
     def load(cls, folder: Path) -> "LanguageModel":
@@ -100,7 +130,10 @@ class LanguageModel:
             for index in range(saved.pop("models"))
         ]
         nestings = frozenset(map(tuple, saved.pop("nestings")))
-        return cls(ngrams, [WordClass(**each) for each in classes], nestings).with_settings(saved)
+        topic = Topic() if "topic_threshold" in saved else None
+        return cls(ngrams, [WordClass(**each) for each in classes], nestings, topic=topic).with_settings(
+            saved
+        )
 
     def save(self, folder: Path) -> None:
         settings = {**self.settings, "models": len(self.ngrams), "nestings": sorted(self.nestings)}

@@ -6,10 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from hf_slu.decoding.classes import WORDS, WordClass
 from hf_slu.decoding.kneser_ney import estimate
-from hf_slu.decoding.language_model import Beam, LanguageModel, Weights, closer_tokens, opener_token
-from hf_slu.decoding.ngrams import NgramModel
+from hf_slu.decoding.language_model import Beam, LanguageModel, Topic, Weights, closer_tokens, opener_token
+from hf_slu.decoding.ngrams import START, NgramModel
 from hf_slu.errors import SLUError
 from hf_slu.text.domain import Domain, SlotValues
 from hf_slu.text.number_grammar import find_numbers, grammar
@@ -20,11 +22,15 @@ from hf_slu.text.transforms import LabelTransform
 DEFAULT_ORDER = 5
 NUMBER_CLASS = WordClass("number", beyond="number")
 
-# For a pretrained recogniser, which knows the language better than a few sentences do: an unknown word is
-# spelled as it hears it, and the domain's words earn what any word would have cost it.
-_ADAPTED_WEIGHTS = Weights(weight=1.0, letter_bonus=1.0, unknown_letter=1.0, filler_penalty=4.0)
-_ADAPTED_BEAM = Beam(width=200, margin=24.0, symbols=128)
-_TOPIC_THRESHOLD = -3.0
+# For a plain recogniser, chosen on validation splits. Templates list all that may be said, so other words
+# cost much. Examples show a part of it, so the network keeps the last word on spelling.
+_FOR_TEMPLATES = {"weight": 1.0, "letter_bonus": 0.0, "unknown_letter": 1.5, "filler_penalty": 10.0}
+_FOR_TEMPLATES |= {"unknown_penalty": 0.0, "topic_threshold": -9.0, "topic_letter": 0.9}
+_FOR_TEMPLATES |= {"topic_filler": 7.0, "topic_share": 0.35}
+_FOR_EXAMPLES = {"weight": 0.5, "letter_bonus": 1.0, "unknown_letter": 2.5, "value_letter": 2.0}
+_FOR_EXAMPLES |= {"filler_penalty": 8.0, "topic_threshold": -5.0, "topic_letter": 0.4, "topic_share": 0.15}
+_WIDE_BEAM = Beam(width=128, margin=22.0, symbols=200)
+_LEAVING_TEMPLATES = 8.0
 _MAX_INTENT_UNIGRAMS = 2_000_000
 _NUMERIC_SHARE = 0.7
 
@@ -36,6 +42,8 @@ class Material:
     sentences: Mapping[str | None, Sequence[Sequence[str]]]
     classes: Sequence[WordClass] = ()
     nestings: frozenset[tuple[str, str]] = field(default_factory=frozenset)
+    is_complete: bool = False
+    """Whether they show all that may be said, as templates do."""
 
     @classmethod
     def from_texts(
@@ -69,7 +77,8 @@ class Material:
 
     @classmethod
     def from_domain(cls, domain: Domain, transform: LabelTransform) -> "Material":
-        sentences, slots = defaultdict(list), set()
+        sentences: dict[str | None, list[Sequence[str]]] = defaultdict(list)
+        slots = set()
         tokens_of: dict[tuple[str | Slot, ...], Sequence[str]] = {}
         for intent, pattern in domain.patterns:
             if pattern not in tokens_of:
@@ -83,7 +92,7 @@ class Material:
         classes = [
             _listed_class(slot, domain.slots[slot.name], domain.number_language) for slot in sorted(slots)
         ]
-        return cls(dict(sentences), classes, frozenset(("", slot.label) for slot in slots))
+        return cls(dict(sentences), classes, frozenset(("", slot.label) for slot in slots), True)
 
     def with_number_class(self, language: str) -> "Material":
         """Put one class token in place of each run of numbers."""
@@ -97,7 +106,7 @@ class Material:
 
         sentences = {intent: list(map(collapsed, group)) for intent, group in self.sentences.items()}
         numbers = replace(NUMBER_CLASS, counts=dict(counts), language=language)
-        return Material(sentences, [*self.classes, numbers], self.nestings) if counts else self
+        return replace(self, sentences=sentences, classes=[*self.classes, numbers]) if counts else self
 
     def language_model(self, order: int = DEFAULT_ORDER, prune: Sequence[int] = ()) -> LanguageModel:
         """Make the model for a network that was trained on such text."""
@@ -105,15 +114,17 @@ class Material:
         weights = Weights(unknown_penalty=_one_word_for_all(ngrams.vocabulary) / 2)
         return LanguageModel([ngrams], self.classes, self.nestings, weights)
 
-    def adapted_model(self, order: int = DEFAULT_ORDER, prune: Sequence[int] = ()) -> LanguageModel:
+    def adapted_model(
+        self, has_subwords: bool, order: int = DEFAULT_ORDER, prune: Sequence[int] = ()
+    ) -> LanguageModel:
         """Make the model for a plain recogniser. With n-grams of its own, an intent keeps to its slots."""
         groups = list(self.sentences.values())
         vocabulary = {token for group in groups for sentence in group for token in sentence}
         if len(groups) * len(vocabulary) > _MAX_INTENT_UNIGRAMS:
             groups = [[sentence for group in groups for sentence in group]]
         ngrams = [estimate(group, order, prune, vocabulary) for group in groups]
-        weights = _ADAPTED_WEIGHTS._replace(unknown_penalty=_one_word_for_all(ngrams[0].vocabulary))
-        return LanguageModel(ngrams, self.classes, self.nestings, weights, _ADAPTED_BEAM, _TOPIC_THRESHOLD)
+        ngrams = list(map(_kept_to_templates, ngrams)) if self.is_complete else ngrams
+        return _adapted(LanguageModel(ngrams, self.classes, self.nestings), self.is_complete, has_subwords)
 
 
 def imported_model(
@@ -134,10 +145,31 @@ def imported_model(
     }
     labels |= {each.label for each in classes if each.label and each.label not in written}
     nestings = frozenset(("", label) for label in labels)
-    if labels and not written:
-        weights = _ADAPTED_WEIGHTS._replace(unknown_penalty=_one_word_for_all(ngrams.vocabulary))
-        return LanguageModel([ngrams], classes, nestings, weights, _ADAPTED_BEAM, _TOPIC_THRESHOLD)
-    return LanguageModel([ngrams], classes, nestings)
+    model = LanguageModel([ngrams], classes, nestings)
+    return _adapted(model, False, False) if labels and not written else model
+
+
+def _kept_to_templates(model: NgramModel) -> NgramModel:
+    """Smoothing expects new sentences, and templates do not: charge more for leaving a whole context."""
+    ngrams = model.ngrams.copy()
+    is_whole = ngrams["word"] == model.numbers[START]
+    for order in model.orders[1:]:
+        is_whole[order] = is_whole[ngrams["context"][order]]
+    is_whole[model.orders[-2:][0]] = True
+    ngrams["backoff"] -= np.where(ngrams["backoff"] < 0, 1 + (_LEAVING_TEMPLATES - 1) * is_whole, 0)
+    return NgramModel(model.vocabulary, ngrams)
+
+
+def _adapted(model: LanguageModel, is_complete: bool, has_subwords: bool) -> LanguageModel:
+    settings = _FOR_TEMPLATES if is_complete else _FOR_EXAMPLES
+    if is_complete:  # In noise, words go missing: a subword at a time, or letter by letter.
+        settings = settings | (
+            {"blank_scale": 1.5, "blank_penalty": 4.0}
+            if has_subwords
+            else {"letter_bonus": 0.6, "unknown_letter": 2.1, "topic_letter": 0.3}
+        )
+    settings = {"unknown_penalty": _one_word_for_all(model.vocabulary)} | settings
+    return replace(model, beam=_WIDE_BEAM, topic=Topic()).with_settings(settings)
 
 
 def _one_word_for_all(vocabulary: Sequence[str]) -> float:

@@ -97,7 +97,7 @@ class NgramModel:
 
 
 @inner
-def _first_child_from(states: Records, context: int, word: int) -> int:
+def _first_child_from(states: Records, context: int, word: int) -> np.int64:
     low, high = np.int64(states[context].first_child), np.int64(states[context + 1].first_child)
     if states[context].suffix < 0:
         return low + word

@@ -29,6 +29,7 @@ READING = np.dtype(
         ("last_symbol", "i4"),
         ("step", "i4"),  # The last symbol that it wrote, among the search's steps.
         ("letters", "i4"),  # Of the word in progress.
+        ("fillers", "i4"),  # How many runs of them it has passed over.
         ("advance", "f4"),  # The log probability charged so far for that word.
         ("unknown", "f4"),  # The log probability of an unknown word in its place.
         ("place", "i1"),
@@ -83,6 +84,7 @@ def _end_plain_word(tables: Tables, weights: Weights, source: Reading, found: Re
             log_prob -= weights.unknown_letter * source.letters
         if is_filler:
             log_prob -= weights.filler_penalty
+            reading.fillers += 1
         elif is_known or not source.follows_unknown:
             log_prob += _predict(tables, reading, np.int64(known if is_known else tables.unknown))
             log_prob -= 0 if is_known else weights.unknown_penalty
@@ -153,7 +155,7 @@ def _begin_value_word(tables: Tables, weights: Weights, source: Reading, found: 
     elif source.is_empty:
         return count + 1
     else:
-        other.place = IN_FILLER
+        other.place, other.fillers = IN_FILLER, other.fillers + 1
         other.score -= weights.weight * weights.filler_penalty
     return count + 2
 
@@ -235,8 +237,10 @@ def _spell(tables: Tables, weights: Weights, reading: Reading, first: int, stop:
         letter = tables.letters[index]
         if reading.place == IN_WORD:
             reading.node = NONE if reading.node == NONE else _child(tables.words, reading.node, letter)
-        elif reading.place == IN_FILLER or nodes[reading.node].letter == ANY_WORD:
+        elif reading.place == IN_FILLER:
             log_prob -= weights.unknown_letter
+        elif nodes[reading.node].letter == ANY_WORD:
+            log_prob -= weights.value_letter
         else:
             reading.node = _child(nodes, reading.node, letter)
             if reading.node == NONE:

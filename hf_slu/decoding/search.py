@@ -8,20 +8,22 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import log_expit, logsumexp, softmax
 
 from hf_slu.decoding import beam
 from hf_slu.decoding.classes import WordClass
 from hf_slu.decoding.greedy import FrameScores, check_shape, decode_greedily
 from hf_slu.decoding.hypothesis import Emission, Hypothesis
-from hf_slu.decoding.language_model import LanguageModel, Weights
+from hf_slu.decoding.language_model import Blank, LanguageModel
 from hf_slu.decoding.segments import cut_at_pauses, join
 from hf_slu.decoding.tables import NONE, lay_out, with_classes
+from hf_slu.decoding.topic import TopicJudge
 from hf_slu.errors import SLUError, nearest
 from hf_slu.model.tokenization import WORD_BOUNDARY, SLUTokenizer
 from hf_slu.text.tagged import CLOSER, MAX_DEPTH, TaggedText, opener
 
 MAX_N_BEST = 100
+_N_BEST_MARGIN = 25.0  # The runners-up may be far behind.
 _IMPOSSIBLE = -1e4
 
 
@@ -35,7 +37,7 @@ class BeamSearch:
         self.max_depth = max_depth if tokenizer.labels else MAX_DEPTH  # The nestings are then the only limit.
         self.symbols, self.labels = tokenizer.symbols, sorted(model.labels.union(tokenizer.labels))
         self._without_classes = lay_out(model, self.symbols, self.labels, self.max_depth)
-        self._tables = with_classes(self._without_classes, model, self.labels)
+        self._tables, self._judge = with_classes(self._without_classes, model, self.labels), TopicJudge(model)
 
     @property
     def settings(self) -> dict[str, float]:
@@ -43,7 +45,9 @@ class BeamSearch:
 
     @property
     def tunable(self) -> Sequence[str]:
-        return [name for name in Weights._fields if self.model.classes or name != "class_penalty"]
+        names = ["weight", "letter_bonus", "unknown_letter", "filler_penalty", "unknown_penalty"]
+        names += ["class_penalty"] if self.model.classes else []
+        return names + (["value_letter"] if self.model.is_open else [])
 
     def with_settings(self, settings: Mapping[str, float]) -> Self:
         other = copy.copy(self)
@@ -64,6 +68,7 @@ class BeamSearch:
             self.model, classes=[*(c for c in self.model.classes if c not in named), *classes]
         )
         other._tables = with_classes(self._without_classes, other.model, self.labels)
+        other._judge = TopicJudge(other.model)
         return other, {each.label for each in classes if each.label}
 
     def save(self, folder: Path) -> None:
@@ -86,11 +91,13 @@ class BeamSearch:
         return [replace(join(parts), posterior=p) for (_, parts), p in zip(best, posteriors, strict=True)]
 
     def _decode_segment(self, scores: FrameScores, first_frame: int, n_best: int) -> list[Hypothesis]:
-        space = beam.Workspace.of(self._tables, self.model.beam, n_best, len(scores))
-        count = beam.search(scores, self._tables, self.model.weights, space)
-        readings = space.pool.readings[:count][["score", "step", "entry", "is_empty"]].tolist()
+        margin = max(self.model.beam.margin, _N_BEST_MARGIN if n_best > 1 else 0)
+        space = beam.Workspace.of(self._tables, self.model.beam._replace(margin=margin), n_best, len(scores))
+        searched = _with_blank_moved(scores, self._tables.blank, self.model.blank)
+        count = beam.search(searched, self._tables, self.model.weights, space)
+        readings = space.pool.readings[:count][["score", "step", "entry", "is_empty", "fillers"]].tolist()
         by_text: dict[TaggedText, Hypothesis] = {}
-        for score, step, entry, is_empty in sorted(readings, reverse=True):
+        for score, step, entry, is_empty, _ in sorted(readings, reverse=True):
             path = np.empty(len(scores), beam.STEP)
             path = path[beam.trace_back(space.steps, step, scores, self._tables.blank, path) :]
             found = Hypothesis.from_symbols(self._emissions(path, first_frame), self.max_depth)
@@ -101,9 +108,12 @@ class BeamSearch:
                 )  # The recording stops partway through its value.
             by_text.setdefault(text, Hypothesis(text, found.words, score))
         hypotheses = list(by_text.values())
-        if self.model.topic_threshold is None:
+        if self.model.topic is None:
             return hypotheses
-        return self._judge_topic(hypotheses, scores, first_frame, self.model.topic_threshold)
+        own = decode_greedily(scores, self.symbols, self.max_depth)
+        words = tuple(w._replace(start=first_frame + w.start, stop=first_frame + w.stop) for w in own.words)
+        own = Hypothesis(own.text, words, float(searched.max(axis=1).sum()))
+        return self._judge.judge(hypotheses, max(readings)[-1], own, self.model.topic)
 
     def _emissions(self, path: np.ndarray, first_frame: int) -> Iterator[Emission]:
         """Yield the symbols that write letters, with the markers and boundaries between them."""
@@ -122,17 +132,15 @@ class BeamSearch:
                 )
         yield from [Emission(CLOSER, 0, 0, 1)] * len(_digits_above(stack, 0, radix))
 
-    def _judge_topic(
-        self, hypotheses: list[Hypothesis], scores: FrameScores, first_frame: int, threshold: float
-    ) -> list[Hypothesis]:
-        """Set the domain's readings against the network's own, which has no concept and pays nothing."""
-        own_score = float(scores.max(axis=1).sum()) + threshold
-        on_topic = float(expit(hypotheses[0].score - own_score)) if hypotheses[0].words else 0.0
-        if on_topic >= 0.5:
-            return [replace(hypothesis, on_topic=on_topic) for hypothesis in hypotheses]
-        own = decode_greedily(scores, self.symbols, self.max_depth)
-        words = tuple(w._replace(start=first_frame + w.start, stop=first_frame + w.stop) for w in own.words)
-        return [Hypothesis(TaggedText(own.text.words), words, own_score, on_topic=on_topic)]
+
+def _with_blank_moved(scores: FrameScores, blank: int, change: Blank) -> FrameScores:
+    if change == Blank():
+        return scores
+    others = logsumexp(np.delete(scores, blank, axis=1), axis=1)
+    odds = change.blank_scale * (scores[:, blank] - others) - change.blank_penalty
+    moved = scores + (log_expit(-odds) - others)[:, np.newaxis]
+    moved[:, blank] = log_expit(odds)
+    return moved
 
 
 def _digits_above(stack: int, kept: int, radix: int) -> list[int]:

@@ -15,6 +15,7 @@ _MOVES = {
     "weight": (0.2, 0.1, 2.0),
     "letter_bonus": (0.5, -0.5, 3.0),
     "unknown_letter": (0.75, 0.5, 4.0),
+    "value_letter": (0.4, 0.5, 4.0),
     "unknown_penalty": (3.0, -12.0, 6.0),
     "filler_penalty": (4.0, 2.0, 20.0),
     "word_bonus": (1.0, -2.0, 6.0),

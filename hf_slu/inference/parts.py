@@ -80,16 +80,16 @@ class Parts:
 def frozen_values(given: Any) -> GivenValues:
     """Check and copy what a caller gave as `values`, which it may change before its next call."""
 
-    def texts(items: Any) -> tuple[str, ...]:
+    def texts(items: Any) -> Sequence[str]:
         if isinstance(items, str | bytes) or not isinstance(items, Iterable):
             raise SLUError(f"values: expected a list, not {items!r}")
         return tuple(text for item in items if item is not None and (text := str(item).strip()))
 
+    def with_synonyms(values: Any) -> Mapping[str, Sequence[str]]:
+        if isinstance(values, Mapping):
+            return {str(value): texts(synonyms) for value, synonyms in values.items()}
+        return dict.fromkeys(texts(values), ())
+
     if not isinstance(given, Mapping):
         raise SLUError('values must map each slot to its values, as in {"contact": ["Ada", "Bo"]}')
-    return {
-        name: {str(value): texts(synonyms) for value, synonyms in values.items()}
-        if isinstance(values, Mapping)
-        else dict.fromkeys(texts(values), ())
-        for name, values in given.items()
-    }
+    return {name: with_synonyms(values) for name, values in given.items()}

@@ -47,7 +47,7 @@ class SLUPipeline(Pipeline):
         chunk_length_s: The longest stretch that the network hears at once.
         batch_size: Clips or chunks that the network hears together. It never changes a result.
         greedy: Take the network's best symbols, without the language model.
-        values: For a slot or label, values in place of its own: a list, or each one's synonyms.
+        values: For a slot or label, values in place of its own: a list, or the synonyms of each.
         n_best: Also give this many `alternatives`, each with its `text` and `posterior`.
     """
 
@@ -59,7 +59,8 @@ class SLUPipeline(Pipeline):
     ) -> None:
         if tokenizer.vocab_size != model.config.vocab_size:
             raise SLUError(
-                f"the network writes {model.config.vocab_size} symbols, and its tokenizer has {tokenizer.vocab_size}"
+                f"the network writes {model.config.vocab_size} symbols, "
+                f"and its tokenizer has {tokenizer.vocab_size}"
             )
         self.parts = parts or Parts.load(model.part_folders, tokenizer, model.config)
         self._last_values: tuple[object, Parts] = (None, self.parts)

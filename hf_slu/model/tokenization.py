@@ -91,6 +91,10 @@ class SLUTokenizer(InstalledCode, PreTrainedTokenizer):
         """The letters that words may have."""
         return frozenset("".join(spelling(s) for s in self.symbols if not is_marker(s))) - {" "}
 
+    @property
+    def has_subwords(self) -> bool:
+        return WORD_BOUNDARY not in self._ids
+
     @cached_property
     def boundary_id(self) -> int:
         """The symbol that ends a word and writes nothing, or else the blank."""
@@ -116,7 +120,7 @@ class SLUTokenizer(InstalledCode, PreTrainedTokenizer):
         return (str(path),)
 
     def _split(self, tokens: Iterable[str]) -> Iterator[str]:
-        if WORD_BOUNDARY in self._ids:
+        if not self.has_subwords:
             return spell(tokens)
         return iter(
             self._longest_subword.findall("".join(t if is_marker(t) else WORD_START + t for t in tokens))

@@ -74,7 +74,7 @@ class Domain:
         templates = [(intent, template) for intent, group in self.templates.items() for template in group]
         wanted = [max(_DRAWS_PER_ALTERNATIVE * template.breadth, _FEWEST_DRAWS) for _, template in templates]
         limit = min(_MOST_DRAWS, max(_MOST_DRAWS_IN_ALL // len(templates), _FEWEST_DRAWS))
-        patterns = []
+        patterns: list[tuple[str, tuple[str | Slot, ...]]] = []
         for (intent, template), draws in zip(templates, wanted, strict=True):
             dealer = Dealer(random.Random(len(patterns)))
             patterns += [(intent, tuple(dealer.draw(template))) for _ in range(min(draws, limit))]

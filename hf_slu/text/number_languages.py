@@ -88,7 +88,7 @@ FRENCH = NumberLanguage(
         "teen": "[dix (sept, huit, neuf), onze, douze, treize, quatorze, quinze, seize]",
         "round": "[vingt, trente, quarante, cinquante, soixante, septante, huitante, octante, nonante]",
         "pair": "[@teen, @round ((et) @one, @several), soixante [@teen, et onze],"
-        " quatre [vingt, vingts] (@one, @several, @teen)]",
+        " quatre [vingt, vingts] ((et) @one, @several, @teen)]",
         "tens": "[@one, @several, @pair]",
         "hundreds": "[@tens, (@several) [cent, cents] (@tens, et @one)]",
         "thousands": "[@hundreds, (@hundreds) [mille, mil] (@hundreds, et @one)]",

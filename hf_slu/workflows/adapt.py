@@ -2,15 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
 from hf_slu.corpora.data import Data
 from hf_slu.corpora.domain_file import read_domain
-from hf_slu.errors import located
 from hf_slu.files import PathLike, new_folder
 from hf_slu.inference.parts import Parts
+from hf_slu.model.loading import SpeechModel
 from hf_slu.model.recognisers import load_recogniser
 from hf_slu.text.transforms import LabelTransform
 from hf_slu.workflows.fitting import searches
@@ -32,25 +32,29 @@ def adapt(
     """
     # The source is read first, so that a mistake in it does not wait for a large download.
     if is_domain(source):
-        rows, language = [], read_domain(source, language).language
+        rows, language = [], read_domain(cast(PathLike, source), language).language
     else:
         rows = read_sentences(source)
         language = language or next((row.language for row in rows if row.language), "en")
     with new_folder(output) as folder:
         model = load_recogniser(base, language)
         if is_domain(source):
-            lesson = Lesson.of_domain(
-                read_domain(source, language, model.tokenizer.alphabet), LabelTransform()
-            )
+            domain = read_domain(cast(PathLike, source), language, model.tokenizer.alphabet)
+            lesson = Lesson.of_domain(domain, LabelTransform())
         else:
-            with located(source if isinstance(source, str | os.PathLike) else "the dataset"):
-                lesson = Lesson.of_rows(rows, model.tokenizer, LabelTransform())
-        (decoder,), intents = searches(model, [lesson.material.adapted_model()]), lesson.intents()
+            lesson = Lesson.of_rows(rows, model.tokenizer, LabelTransform())
+        parts = adapted_parts(model, lesson)
         model.save(folder)
-        Parts(lesson.values, decoder, intents).save(folder, model.network.config)
-        summary = {"intents": list(intents.intents) if intents else [], "labels": list(decoder.labels)}
+        parts.save(folder, model.network.config)
+        labels = sorted({label for _, label in lesson.material.nestings})
+        summary = {"intents": list(parts.intents.intents) if parts.intents else [], "labels": labels}
         (folder / "README.md").write_text(_card(base, language, summary), encoding="utf-8")
     return summary
+
+
+def adapted_parts(model: SpeechModel, lesson: Lesson) -> Parts:
+    (decoder,) = searches(model, [lesson.material.adapted_model(model.tokenizer.has_subwords)])
+    return Parts(lesson.values, decoder, lesson.intents())
 
 
 def _card(base: PathLike, language: str, summary: dict[str, Any]) -> str:

@@ -14,15 +14,15 @@ import soundfile
 from hf_slu.audio.signal import RATES, Audio
 from hf_slu.audio.voices import Voice, espeak_voices, piper_voices
 from hf_slu.corpora.data import load_split, split_names
+from hf_slu.corpora.domain_file import read_domain
 from hf_slu.corpora.manifest import write_manifest
-from hf_slu.corpora.records import to_utterances
-from hf_slu.corpora.tables import TABLE_SUFFIXES, Row, read_text
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
 from hf_slu.files import PathLike, new_folder
 from hf_slu.progress import track
 from hf_slu.text.normalization import join_elisions, normalize
 from hf_slu.text.tagged import STAR, TaggedText
+from hf_slu.workflows.sentences import is_domain, read_sentences
 
 logger = logging.getLogger(__name__)
 
@@ -55,12 +55,14 @@ def synthesize(
     repeats: int = 1,
     sample_rate: int = 16_000,
     piper: Sequence[str] | str = (),
+    sentences: int = 1_000,
     seed: int = 0,
 ) -> dict[str, Synthesized]:
     """Write `output/train.jsonl` and its audio, with each sentence said by `repeats` of the `voices`.
 
-    `source` is a text file with one tagged sentence a line, a manifest, or a folder of splits, which the
-    output keeps. `language` overrides the rows' own; with neither, it is English. `piper` names Piper
+    `source` is a text file with one tagged sentence a line, a manifest, a folder of splits, which the
+    output keeps, or a domain file, from which that many `sentences` are drawn.
+    `language` overrides the rows' own; with neither, it is English. `piper` names Piper
     models to use in place of espeak-ng.
     """
     if not 1 <= repeats <= voices <= MAX_VOICES:
@@ -69,7 +71,7 @@ def synthesize(
         )
     if sample_rate not in RATES or sample_rate > 192_000:
         raise SLUError(f"the sample rate must be from {RATES[0]} to 192000 Hz, not {sample_rate}")
-    splits = _read_sentences(Path(source))
+    splits = _read_splits(Path(source), language, sentences, seed)
     if not language and not all(sentence.language for rows in splits.values() for sentence in rows):
         logger.info("Rows that name no language are read as English; --language chooses another.")
 
@@ -78,8 +80,8 @@ def synthesize(
     everyone: Sequence[Voice] = piper_voices(piper, count, seed) if piper else espeak_voices(count, seed)
     rng, share = random.Random(seed), len(everyone) // len(splits)
     takes = {
-        split: list(_cast(sentences, everyone[number * share : (number + 1) * share], repeats, language, rng))
-        for number, (split, sentences) in enumerate(splits.items())
+        split: list(_cast(rows, everyone[number * share : (number + 1) * share], repeats, language, rng))
+        for number, (split, rows) in enumerate(splits.items())
     }
     # Piper uses every core by itself, and its noise repeats only if sentences come in order.
     with new_folder(output) as folder, ThreadPoolExecutor(1 if piper else os.cpu_count()) as pool:
@@ -91,17 +93,19 @@ def say(text: TaggedText, voice: Voice, language: str, sample_rate: int) -> Audi
     return voice.speak(join_elisions(normalize(text, language).transcript), language).resample(sample_rate)
 
 
-def _read_sentences(source: Path) -> dict[str, list[Utterance]]:
+def _read_splits(source: Path, language: str | None, sentences: int, seed: int) -> dict[str, list[Utterance]]:
     if source.is_dir():
         splits = {split: load_split(source, split) for split in split_names(source) or ["train"]}
-    elif source.suffix.lower() in (*TABLE_SUFFIXES, ".parquet") and source.exists():
-        splits = {"train": load_split(source, "train")}
-    elif source.suffix.lower() in (".yaml", ".yml"):
-        raise SLUError(f"{source}: give a text file with one tagged sentence a line, or a manifest")
+    elif is_domain(source):
+        domain = read_domain(source, language)
+        drawn = enumerate((pair for pair in domain.sentences(sentences, seed) if pair[1].words), 1)
+        rows = [
+            Utterance(str(number), text=text, intent=intent, language=domain.language, origin=str(source))
+            for number, (intent, text) in drawn
+        ]
+        splits = {"train": rows}
     else:
-        lines = enumerate(read_text(source).split("\n"), 1)
-        rows = (Row({"text": line}, f"{source}, row {number}") for number, line in lines if line.strip())
-        splits = {"train": to_utterances(rows, source.parent)}
+        splits = {"train": read_sentences(source)}
     if not any(splits.values()):
         raise SLUError(f"{source} holds no sentence")
     return splits

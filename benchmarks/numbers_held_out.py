@@ -1,0 +1,82 @@
+"""Errors on numbers that the language model's text lacks, with the number class and without.
+
+    HF_SLU_DATA=... python benchmarks/numbers_held_out.py [--an4 MODEL] [--french MODEL]
+
+The French model is that of `make demo`, and its test sentences are voiced by espeak-ng. Both language models
+are tuned on validation. Errors are edits between the lists of numbers said and heard.
+"""
+
+import argparse
+import random
+import tempfile
+from pathlib import Path
+
+from cached_scores import RATE, public_data
+from rapidfuzz.distance import Levenshtein
+
+import hf_slu
+from hf_slu.audio.reading import AudioSource
+from hf_slu.audio.voices import espeak_voices
+from hf_slu.corpora.data import load_split
+from hf_slu.corpora.utterance import Utterance
+from hf_slu.model.loading import SpeechModel
+from hf_slu.text.normalization import normalize
+from hf_slu.text.number_grammar import find_numbers, number_value
+from hf_slu.text.tagged import TaggedText
+from hf_slu.workflows.fitting import choose_decoder, hear, searches, trained_candidates
+from hf_slu.workflows.lessons import Lesson
+from hf_slu.workflows.synthesize import say
+
+PRICES = ("pas plus de <{0}> {1} </{0}> euros la chambre", "je cherche à moins de <{0}> {1} </{0}> euros")
+
+
+def numbers(text, language):
+    words = normalize(text, language).words
+    return [number_value(words[start:stop], language) for start, stop in find_numbers(words, language)]
+
+
+def compare(name, folder, language, train, validation, test):
+    model = SpeechModel.load(folder)
+    held_out = {number for row in test for number in numbers(row.text, language)}
+    kept = [row for row in train if held_out.isdisjoint(numbers(row.text, language))]
+    lesson, recordings = (
+        Lesson.of_rows(kept, model.tokenizer, model.network.config.transform),
+        hear(model, test),
+    )
+    said = [numbers(reference, language) for reference, _ in recordings]
+    print(f"{name}: {sum(map(len, said))} numbers; {len(kept)} of {len(train)} sentences have none of them")
+    for has_class in (False, True):
+        candidates = searches(model, trained_candidates(lesson, numbers=has_class))
+        decoder = choose_decoder(model, candidates, validation)
+        heard = [numbers(decoder.decode(scores)[0].text, language) for _, scores in recordings]
+        errors = sum(map(Levenshtein.distance, said, heard))
+        print(f"  {'with' if has_class else 'without'} the class: {errors} errors")
+
+
+def french(folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        hf_slu.prepare(
+            "media", Path(__file__).parents[1] / "examples/hotel_calls", corpus := Path(scratch, "corpus")
+        )
+        train = load_split(corpus, "train")
+        labels = SpeechModel.load(folder).tokenizer.labels
+        label = next(label for label in labels if label.startswith("paiement-montant"))
+        seen = {number for row in train for number in numbers(row.text, "fr")}
+        prices = random.Random(0).sample([price for price in range(21, 100) if str(price) not in seen], 70)
+        rows = []
+        for price, voice in zip(prices, espeak_voices(len(prices), seed=5), strict=True):
+            text = TaggedText.parse(PRICES[price % 2].format(label, price))
+            rows.append(Utterance(str(price), AudioSource(say(text, voice, "fr", RATE)), text, language="fr"))
+        compare("French", folder, "fr", train, rows[:20], rows[20:])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--an4", metavar="MODEL")
+    parser.add_argument("--french", metavar="MODEL")
+    options = parser.parse_args()
+    if options.an4:
+        splits = (load_split(public_data() / "an4", split) for split in ("train", "validation", "test"))
+        compare("AN4", options.an4, "en", *splits)
+    if options.french:
+        french(options.french)

@@ -1,0 +1,104 @@
+"""`adapt` on domain files: the coffee benchmark in kitchen noise, off-topic sound, and the example domains.
+
+HF_SLU_DATA=... python benchmarks/templates.py [coffee] [off-topic] [examples] [--split validation]
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from cached_scores import RATE, adapted, in_noise, kitchen_noise, public_data, samples_of, understand, voiced
+
+from hf_slu.corpora.data import load_split
+from hf_slu.corpora.domain_file import read_domain
+from hf_slu.model.recognisers import load_recogniser
+from hf_slu.text.transforms import LabelTransform
+from hf_slu.workflows.adapt import DEFAULT_BASE
+from hf_slu.workflows.lessons import Lesson
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+SENTENCES_A_DOMAIN = 40
+
+
+def adapted_to(path, base):
+    domain = read_domain(path, alphabet=base.tokenizer.alphabet)
+    return domain, adapted(base, Lesson.of_domain(domain, LabelTransform()))
+
+
+def judge(result, intent, text):
+    """Are the intent and the labelled slots right? Is there no other slot? Was it turned away?"""
+    said = {(concept.label, concept.value or text.words_of(concept)) for concept in text.concepts}
+    found = [(concept["label"], concept["value"]) for concept in result["concepts"]]
+    is_right = result["intent"] == intent and said <= set(found)
+    return is_right, is_right and len(found) == len(text.concepts), not result["accepted"]
+
+
+def report(title, verdicts):
+    right, strict, refused = np.sum(verdicts, axis=0)
+    count = len(verdicts)
+    print(
+        f"{title:<24}{right}/{count} right ({right / count:.1%}), {strict} strictly, {refused} turned away",
+        flush=True,
+    )
+
+
+def coffee(base, options):
+    _, slu = adapted_to(public_data() / "coffee/coffee_maker.yaml", base)
+    rows = load_split(public_data() / "coffee", options.split)[: options.orders]
+    orders, noise, in_all = [(row, samples_of(row.audio)) for row in rows], kitchen_noise(), []
+    for decibels in (None, *options.decibels):
+        verdicts = []
+        for row, samples in orders:
+            heard = in_noise(samples, noise, decibels, row.id) if decibels else samples
+            verdicts.append(judge(understand(slu, options.base, heard), "orderDrink", row.text))
+        report(f"coffee, {f'{decibels} dB' if decibels else 'clean'}", verdicts)
+        in_all += verdicts if decibels else []
+    report("coffee, mean in noise", in_all)
+
+
+def off_topic(base, options):
+    _, slu = adapted_to(public_data() / "coffee/coffee_maker.yaml", base)
+    noise, rng = kitchen_noise(), np.random.default_rng(0)
+    sounds = {
+        "AN4": [samples_of(row.audio) for row in load_split(public_data() / "an4", options.split)],
+        "kitchen noise": [
+            noise[start : start + 3 * RATE] for start in rng.integers(len(noise) - 3 * RATE, size=10)
+        ],
+        "silence and hiss": [
+            rng.normal(0, level, 2 * RATE).astype(np.float32) for level in (0, 1e-5, 1e-3, 0.1)
+        ],
+    }
+    for name, clips in sounds.items():
+        found = sum(bool(understand(slu, options.base, clip)["concepts"]) for clip in clips)
+        print(f"{name:<24}a concept in {found} of {len(clips)} clips", flush=True)
+
+
+def examples(base, options):
+    noise = kitchen_noise()
+    for name in ("smart_home", "phone_bank"):
+        domain, slu = adapted_to(EXAMPLES / f"{name}.yaml", base)
+        is_test = options.split == "test"
+        sentences = list(domain.sentences(SENTENCES_A_DOMAIN if is_test else 12, seed=2 if is_test else 1))
+        for decibels in (None, 6) if is_test else (6,):
+            verdicts = []
+            for intent, text in sentences:
+                heard = in_noise(voiced(text), noise, decibels, str(text)) if decibels else voiced(text)
+                verdicts.append(judge(result := understand(slu, options.base, heard), intent, text))
+                if options.errors and not verdicts[-1][1]:
+                    print(f"  said {text}\n  got  {result['text']} ({result['intent']})")
+            report(f"{name}, {f'{decibels} dB' if decibels else 'clean'}", verdicts)
+
+
+if __name__ == "__main__":
+    parts = {"coffee": coffee, "off-topic": off_topic, "examples": examples}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--base", default=DEFAULT_BASE)
+    parser.add_argument("--orders", type=int, help="Hear only the first ones.")
+    parser.add_argument("--decibels", type=int, nargs="+", default=range(6, 25, 3))
+    parser.add_argument("--errors", action="store_true", help="Show the example domains' errors.")
+    options = parser.parse_args()
+    base = load_recogniser(options.base, "en")
+    for part in options.parts:
+        parts[part](base, options)

@@ -1,0 +1,155 @@
+"""What a plain recogniser understands through a language model made from text."""
+
+from pathlib import Path
+
+import pytest
+
+from hf_slu.corpora.domain_file import read_domain
+from hf_slu.corpora.utterance import Utterance
+from hf_slu.inference.parts import Parts, frozen_values
+from hf_slu.inference.result import Result
+from hf_slu.text.tagged import TaggedText
+from hf_slu.text.transforms import LabelTransform
+from hf_slu.workflows.lessons import Lesson
+from scripted import FRAME_SECONDS, heard, search_for, tokenizer_with
+
+TOKENIZER = tokenizer_with()
+EXAMPLES = {
+    "play": [
+        "Play <song> Blue Harbour </song> by <artist> Inès Martel </artist>.",
+        "put on <song> Slow Rain </song>",
+        "play something by <artist> The Lamplighters </artist>",
+        "I want to hear <song> Paper Kites </song> by <artist> Odo Finch </artist>",
+    ],
+    "alarm": [
+        "wake me at <time> <hour> 7 </hour> o'clock </time>",
+        "set an alarm for <time> <hour> nine </hour> o'clock </time> please",
+    ],
+}
+
+
+def parts_of(lesson):
+    return Parts(lesson.values, search_for(lesson.material.adapted_model(False), TOKENIZER), lesson.intents())
+
+
+def domain_parts(name):
+    domain = read_domain(Path(__file__).parents[2] / f"examples/{name}.yaml", alphabet=TOKENIZER.alphabet)
+    return parts_of(Lesson.of_domain(domain, LabelTransform()))
+
+
+@pytest.fixture(scope="module")
+def home():
+    return domain_parts("smart_home")
+
+
+@pytest.fixture(scope="module")
+def bank():
+    return domain_parts("phone_bank")
+
+
+@pytest.fixture(scope="module")
+def music():
+    rows = [
+        Utterance(t, text=TaggedText.parse(t), intent=name) for name, texts in EXAMPLES.items() for t in texts
+    ]
+    return parts_of(Lesson.of_rows(rows, TOKENIZER, LabelTransform()))
+
+
+def result(parts, said):
+    hypotheses = parts.language_model.decode(heard(said, TOKENIZER))
+    return Result([(None, hypotheses)], FRAME_SECONDS, 0, 60, True).to_dict(parts)
+
+
+def meaning(parts, said):
+    found = result(parts, said)
+    return found["intent"], {concept["label"]: concept["value"] for concept in found["concepts"]}
+
+
+@pytest.mark.parametrize(
+    ("said", "intent", "slots"),
+    [
+        ("turn the lounge t v off", "switch", {"room": "living room", "device": "TV", "state": "off"}),
+        ("switch on the w{a:i}fi", "switch", {"state": "on", "device": "Wi-Fi"}),
+        ("set the heating to nineteen point five degrees", "set_temperature", {"degrees": "19.5"}),
+        ("remind me in a hundred and one seconds", "set_timer", {"duration": "101", "unit": "seconds"}),
+        ("stop", "stop", {}),
+    ],
+)
+def test_a_command_gives_its_intent_and_values(home, said, intent, slots):
+    assert meaning(home, said) == (intent, slots)
+
+
+@pytest.mark.parametrize("stray", ["uh", "um", "actually"])
+def test_a_stray_word_anywhere_loses_no_concept(home, stray):
+    words = ["turn", "on", "the", "living", "room", "fan"]
+    for position in range(len(words) + 1):
+        said = " ".join([*words[:position], stray, *words[position:]])
+        assert meaning(home, said) == ("switch", {"state": "on", "room": "living room", "device": "fan"}), (
+            said
+        )
+
+
+def test_the_shortest_commands_survive_a_hesitation(home):
+    assert meaning(home, "uh lights on") == ("switch", {"device": "lights", "state": "on"})
+    assert meaning(home, "um cancel") == ("stop", {})
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "my brother is a big fan of football",
+        "we painted the kitchen last summer",
+        "twenty two",
+        "la gare est fermée",
+        "the bus will stop near the old church",
+    ],
+)
+def test_other_speech_gives_its_transcript_and_nothing_else(home, said):
+    found = result(home, said)
+    assert (found["text"], found["concepts"], found["intent"], found["accepted"]) == (said, [], None, False)
+    assert found["score"] < 0.5
+
+
+def test_silence_differs_from_speech_that_was_not_understood(home):
+    found = result(home, "")
+    assert (found["transcript"], found["intent"], found["accepted"], found["score"]) == (
+        "",
+        None,
+        False,
+        None,
+    )
+
+
+def test_a_value_that_the_recording_cuts_short_is_no_concept(bank):
+    assert "payee" not in meaning(bank, "i want to send forty euros to maple street")[1]
+
+
+def test_values_can_be_replaced_at_prediction_time(bank):
+    said = "send twelve bucks to {m:n}oor haddad"
+    mine = bank.with_values(frozen_values({"payee": ["Noor Haddad", "City Water", " "]}), TOKENIZER)
+    assert meaning(mine, said) == ("transfer", {"amount": "12", "currency": "USD", "payee": "Noor Haddad"})
+    assert "payee" not in meaning(bank, said)[1]
+    assert "payee" not in meaning(mine, "send twelve bucks to priya raman")[1]
+
+
+def test_a_slots_name_reaches_every_label_that_it_fills(bank):
+    mine = bank.with_values(frozen_values({"account": {"A-1": ["holiday"], "B-2": ["rent"]}}), TOKENIZER)
+    slots = meaning(mine, "move five pounds from holiday to rent")[1]
+    assert (slots["source"], slots["target"]) == ("A-1", "B-2")
+
+
+def test_examples_teach_new_values_and_keep_the_known_ones_as_written(music):
+    assert meaning(music, "play winter garden by ines martel") == (
+        "play",
+        {"song": "winter garden", "artist": "Inès Martel"},
+    )
+
+
+def test_examples_may_nest_and_their_numbers_generalise(music):
+    found = result(music, "wake me at eleven o'clock")
+    assert found["text"] == "wake me at <time> <hour> eleven </hour> o'clock </time>"
+    assert (found["intent"], found["concepts"][1]["value"], found["concepts"][1]["parent"]) == (
+        "alarm",
+        "11",
+        0,
+    )
