@@ -104,6 +104,8 @@ class SLUTokenizer(InstalledCode, PreTrainedTokenizer):
         return dict(self._ids)
 
     def tokenize(self, text: str, **kwargs: Any) -> list[str]:
+        if is_marker(text) and text in self._ids:
+            return [text]
         return list(self._split(normalize(TaggedText.parse(text), self.language).tokens(shared_closer=True)))
 
     def ids_of(self, tokens: Iterable[str]) -> list[int]:
@@ -143,6 +145,8 @@ class SLUTokenizer(InstalledCode, PreTrainedTokenizer):
         symbols = [
             self.symbols[i] for i in ([token_ids] if isinstance(token_ids, int) else token_ids) if i >= 0
         ]
+        if len(symbols) == 1 and is_marker(symbols[0]):
+            return symbols[0]
         runs = [symbol for symbol, _ in groupby(symbols)]
         if group_tokens is None:
             group_tokens = BLANK in runs[:-1]
