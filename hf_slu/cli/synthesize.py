@@ -1,11 +1,11 @@
 """`hf-slu synthesize`."""
 
-import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from hf_slu.cli.output import print_rows
 
 
 def synthesize(
@@ -45,19 +45,8 @@ def synthesize(
         sentences=sentences,
         seed=seed,
     )
-    for split, (utterances, speakers, seconds) in splits.items():
-        if sys.stdout.isatty():
-            print(
-                f"{split:<12}{utterances:>8,} utterances{speakers:>6,} speakers{seconds / 60:>9,.1f} minutes"
-            )
-        else:
-            print(
-                json.dumps(
-                    {
-                        "split": split,
-                        "utterances": utterances,
-                        "speakers": speakers,
-                        "seconds": round(seconds, 2),
-                    }
-                )
-            )
+    rows = (
+        {"split": split, "utterances": utterances, "speakers": speakers, "seconds": round(seconds, 2)}
+        for split, (utterances, speakers, seconds) in splits.items()
+    )
+    print_rows(rows, lambda row: [{title: str(cell) for title, cell in row.items()}])

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,8 @@ def _read(source: AudioSource, row: Mapping[str, Any], config: SLUConfig, channe
 def _source(cell: Any, row: Mapping[str, Any], rate: int) -> AudioSource:
     if isinstance(cell, os.PathLike | str):
         return AudioSource(Path(cell))
+    if isinstance(cell, BufferedIOBase):
+        cell = cell.read()
     if isinstance(cell, bytes | bytearray):
         return AudioSource(bytes(cell))
     if isinstance(cell, Mapping):

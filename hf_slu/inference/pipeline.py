@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from io import IOBase
 from itertools import islice
 from numbers import Number
 from typing import Any, TypeVar
@@ -34,8 +35,8 @@ _POOL_SECONDS, _POOL_INPUTS = 600, 256
 _SHORTEST_SPEECH_SECONDS = 0.05
 _NOT_HEARD = -100.0
 _OPTIONS = (("sampling_rate", "channel"), ("chunk_length_s", "batch_size"), ("greedy", "values", "n_best"))
-# Times are always given, and `pipeline()` passes on `local_files_only`.
-_IGNORED_OPTIONS = ("return_timestamps", "local_files_only", "num_workers")
+# Times are always given, chunks choose their own seams, and `pipeline()` passes on `local_files_only`.
+_IGNORED_OPTIONS = ("return_timestamps", "stride_length_s", "local_files_only", "num_workers")
 
 
 class SLUPipeline(Pipeline):
@@ -55,8 +56,18 @@ class SLUPipeline(Pipeline):
     _load_feature_extractor = _load_tokenizer = True
 
     def __init__(
-        self, model: Any, tokenizer: Any, feature_extractor: Any, parts: Parts | None = None, **kwargs: Any
+        self,
+        model: Any,
+        tokenizer: Any = None,
+        feature_extractor: Any = None,
+        processor: Any = None,
+        parts: Parts | None = None,
+        **kwargs: Any,
     ) -> None:
+        if processor is not None:
+            tokenizer, feature_extractor = processor.tokenizer, processor.feature_extractor
+        if tokenizer is None or feature_extractor is None:
+            raise SLUError("the pipeline needs the model's tokenizer and feature extractor, or its processor")
         if tokenizer.vocab_size != model.config.vocab_size:
             raise SLUError(
                 f"the network writes {model.config.vocab_size} symbols, "
@@ -138,7 +149,7 @@ class SLUPipeline(Pipeline):
         batch_size: int | None = None,
     ) -> list[list[FrameScores]]:
         """Give the frame scores of each side of each recording."""
-        chunking = Chunking.of(self.model.config, chunk_length_s)
+        chunking = Chunking.of(self.model.config, chunk_length_s or DEFAULT_CHUNK_SECONDS)
         windows = [
             (side.samples[window], recording.vector)
             for recording in recordings
@@ -209,9 +220,8 @@ def _is_one_input(inputs: Any) -> bool:
     if isinstance(inputs, list | tuple):
         return bool(inputs) and isinstance(inputs[0], Number)
     is_collection = isinstance(inputs, Iterable) or hasattr(inputs, "__len__")
-    return (
-        isinstance(inputs, str | bytes | bytearray | Mapping | np.ndarray | torch.Tensor) or not is_collection
-    )
+    iterable_input = str | bytes | bytearray | Mapping | np.ndarray | torch.Tensor | IOBase
+    return isinstance(inputs, iterable_input) or not is_collection
 
 
 def _rows(inputs: Any) -> Iterable[Any]:

@@ -99,5 +99,5 @@ def test_another_model_gets_the_stock_pipeline(tmp_path):
 @pytest.mark.parametrize("name", ["openai/whisper-tiny", "facebook/wav2vec2-base-960h"])
 def test_published_models_behave_as_without_this_package(name, tmp_path):
     np.save(tmp_path / "clip.npy", SPEECH)
-    code = f"import numpy, transformers; print(transformers.pipeline({TASK!r}, {name!r})(numpy.load('clip.npy')))"
+    code = f"import numpy, transformers as t; print(t.pipeline({TASK!r}, {name!r})(numpy.load('clip.npy')))"
     assert f"{pipeline(TASK, name)(SPEECH)}\n" == run_python(code, cwd=tmp_path)

@@ -49,6 +49,7 @@ def test_every_form_of_one_clip_gives_one_result(slu, tmp_path):
         path,
         str(path),
         path.read_bytes(),
+        io.BytesIO(path.read_bytes()),
         {"raw": floats, "sampling_rate": RATE},
         {"audio": {"array": floats, "sampling_rate": RATE}, "text": "<ignored"},
         {"audio": {"bytes": path.read_bytes(), "path": "elsewhere.flac"}},

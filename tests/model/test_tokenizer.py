@@ -61,6 +61,11 @@ def test_a_marker_is_one_token_also_after_saving(tmp_path):
     assert loaded.pad_token_id == 0
 
 
+def test_a_marker_alone_is_encoded_and_decoded():
+    (marker,) = tokenizer("<size>").input_ids
+    assert tokenizer.decode([marker]) == "<size>"
+
+
 def test_case_accents_and_apostrophes_are_normalised():
     assert tokenizer.decode(tokenizer("CAFE\u0301, I’d like").input_ids) == "café i'd like"
 
