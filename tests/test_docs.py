@@ -29,7 +29,9 @@ def readers_folder(tone_model, tmp_path, monkeypatch):
     soundfile.write("call.wav", np.stack([np.pad(order, (0, len(agent) - len(order))), agent], axis=1), RATE)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:python|pycon)")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "(?:python|pycon)")], ids=lambda page: page.name
+)
 def test_python_examples_run(page, readers_folder):
     if page.name == "synthesis.md" and not shutil.which("espeak-ng"):
         pytest.skip("espeak-ng is not installed")

@@ -20,7 +20,7 @@ PROMPT_VECTOR_SIZE = 256
 
 
 def utterance_vector(row: Mapping[str, Any], field: str, size: int | None = None) -> Vector:
-    """Read `field` of a row as a vector of unit length. The operator's `prompt` is text, and may be absent."""
+    """Read `field` of a row as a unit vector. The operator's `prompt` is text, and may be absent."""
     if field == PROMPT_FIELD:
         vector = _bag_of_words(str(row.get(field) or ""))
     else:

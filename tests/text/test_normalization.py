@@ -3,10 +3,10 @@ import unicodedata
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tagged_strategies import quick, well_formed
 
 from hf_slu.text.normalization import normalize, normalize_value, normalize_word
 from hf_slu.text.tagged import TaggedText
+from tagged_strategies import quick, well_formed
 
 LANGUAGES = [None, "fr", "en"]
 

@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tagged_strategies import quick, well_formed
 
 from hf_slu import SLUError
 from hf_slu.text.tagged import MAX_DEPTH, Concept, TaggedText
+from tagged_strategies import quick, well_formed
 
 soup = st.lists(st.sampled_from(["a", "b", "<x>", "<y>", "</x>", "</y>", ">", "<", "</>"]), max_size=14)
 
