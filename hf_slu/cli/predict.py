@@ -41,6 +41,8 @@ def predict(
 
     hearing = {"channel": channel, "chunk_length_s": chunk_seconds, "batch_size": batch_size}
     listed = {name: read_text(file).split("\n") for name, file in named("--values", values, Path).items()}
+    for name in (name for name, lines in listed.items() if not "".join(lines).strip()):
+        raise SLUError(f"--values {name}: the file holds no value")
     rows = stream_predictions(
         model, inputs, output, split, report, **hearing, greedy=greedy, values=listed, n_best=n_best
     )

@@ -39,6 +39,8 @@ def read_values(path: PathLike, spoken: Spoken) -> SlotValues:
                 book.add(value)
         except SLUError as error:
             raise SLUError(f"{path}, line {number}: {error}") from None
+    if not book.phrases:
+        raise SLUError(f"{path} holds no value")
     return SlotValues(book.phrases)
 
 

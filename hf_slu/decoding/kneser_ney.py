@@ -50,8 +50,9 @@ def estimate(
 
     orders: list[NDArray[np.void]] = []
     shorter_probs, kept_before = np.array([1 / (len(words) - 1)]), np.array([True])
-    for size, ngrams in enumerate(counts, 1):
-        adjusted = _adjusted(ngrams, counts[size] if size < len(counts) else None)
+    for size in range(1, len(counts) + 1):
+        ngrams = counts.pop(0)  # So that each order's counts are freed once used.
+        adjusted = _adjusted(ngrams, counts[0] if counts else None)
         if size == 1:
             adjusted[start] = 0
         kept = ngrams.counts > thresholds[size - 1]

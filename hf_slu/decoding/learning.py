@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -68,7 +69,8 @@ class Material:
                 if index not in parents and (label in listed or label not in written):
                     seen[label][text.words_of(concept)] += 1
                     tokens[index] = WordClass(label, label).token
-            sentences[intent].append(_tokens(text, tokens))
+            # One string for all the uses of a word saves most of the memory that a large text takes.
+            sentences[intent].append(tuple(map(sys.intern, _tokens(text, tokens))))
         classes = [
             _open_class(label, counts, language) for label, counts in seen.items() if label not in listed
         ]

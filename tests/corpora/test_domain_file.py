@@ -82,6 +82,12 @@ def test_a_slot_may_be_a_file(tmp_path, slot):
     assert set(phrases.values()) == {"René", "Room 101"}
 
 
+def test_an_empty_file_of_values_is_a_mistake(tmp_path):
+    (tmp_path / "names.txt").write_text("\n")
+    with pytest.raises(SLUError, match=r"line 2: .*names\.txt holds no value"):
+        read(tmp_path, "expressions: {find: find $name}\nslots: {name: names.txt}")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
