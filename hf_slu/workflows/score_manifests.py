@@ -13,7 +13,7 @@ from hf_slu.scoring.figures import definitions_for
 from hf_slu.scoring.fillers import Filler, valued
 from hf_slu.scoring.measures import Comparison, Measures, Variant, accuracy
 from hf_slu.scoring.pairs import Pair, Preparation
-from hf_slu.text.tagged import TaggedText
+from hf_slu.text.tagged import STAR, TaggedText
 from hf_slu.text.transforms import LabelSet, LabelTransform
 from hf_slu.workflows.score_rows import Rows, Source, pair_rows, read_rows, report
 
@@ -137,7 +137,7 @@ def _pair(reference: Utterance, prediction: Utterance) -> Pair:
         reference.text,
         text,
         _scores(extra.get("concepts"), len(text.concepts)),
-        _scores(extra.get("words"), len(text.words)),
+        None if STAR in text.words else _scores(extra.get("words"), len(text.words)),  # A star has no score.
     )
 
 

@@ -240,3 +240,10 @@ def test_mistakes_with_slurp_files_are_named(save, gold):
         score(gold, predictions)
     with pytest.raises(SLUError, match="labels is for tagged text"):
         score(gold, predictions, format="slurp", labels="relax")
+
+
+def test_a_star_without_a_score_is_not_reported_as_a_fault(caplog):
+    words = [{"text": "tea", "score": 0.9}]
+    prediction = {"text": "* <drink> tea </drink>", "words": words, "label_transform": {"star": True}}
+    scores = hf_slu.score(["one <drink> tea </drink>"], [prediction])
+    assert (scores["cver"], scores["wer"], scores["word_nce"], caplog.text) == (0, None, None, "")
