@@ -245,5 +245,5 @@ def test_mistakes_with_slurp_files_are_named(save, gold):
 def test_a_star_without_a_score_is_not_reported_as_a_fault(caplog):
     words = [{"text": "tea", "score": 0.9}]
     prediction = {"text": "* <drink> tea </drink>", "words": words, "label_transform": {"star": True}}
-    scores = hf_slu.score(["one <drink> tea </drink>"], [prediction])
+    scores = score(["one <drink> tea </drink>"], [prediction])
     assert (scores["cver"], scores["wer"], scores["word_nce"], caplog.text) == (0, None, None, "")
