@@ -66,7 +66,9 @@ def _load(path: Path) -> Any:
         raise SLUError("no such recipe file")
     if path.stat().st_size > MAX_RECIPE_BYTES:
         raise SLUError(f"a recipe may have at most {MAX_RECIPE_BYTES:,} bytes")
-    return _parse(path.read_bytes()) or {}
+    if (written := _parse(path.read_bytes())) is None:
+        raise SLUError("the recipe is empty")
+    return written
 
 
 def _parse(text: str | bytes) -> Any:
