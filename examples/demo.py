@@ -39,8 +39,8 @@ def main() -> None:
     }.items():
         print(f"  {scores[name]:6.1%}  {title}")
     call = os.path.relpath(max((EXAMPLES / "hotel_calls").rglob("*.opus")))
-    print(f"\nThe model is in {model}. Try it on a whole call:")
-    print(f"  .venv/bin/hf-slu predict {model} {call}")
+    print(f"\nThe model is in {model}. Try it on the caller's side of a whole call:")
+    print(f"  .venv/bin/hf-slu predict {model} {call} --channel 0")
 
 
 if __name__ == "__main__":
