@@ -83,9 +83,10 @@ class RunFolder:
         files = sorted(self.stage(last_stage).iterdir(), key=lambda file: file.name == "config.json")
         for file in files:
             copy = shutil.copytree if file.is_dir() else shutil.copyfile
-            if not (self.output / file.name).exists():
-                with atomic_path(self.output / file.name) as draft:
-                    copy(file, draft)
+            with atomic_path(self.output / file.name) as draft:
+                copy(file, draft)
+                if file.is_dir():  # A folder cannot be renamed over one that has content.
+                    shutil.rmtree(self.output / file.name, ignore_errors=True)
         _write_json(self._result, result)
         self.tidy(last_stage)
 

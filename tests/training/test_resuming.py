@@ -116,6 +116,14 @@ def test_a_run_is_not_resumed_on_another_schedule(corpus, tmp_path, monkeypatch)
         hf_slu.train(RECIPE, data=corpus, output=tmp_path)
 
 
+def test_files_of_an_earlier_model_never_stand_in_for_the_new_ones(corpus, tmp_path):
+    hf_slu.train({"stages": [{"labels": "words"}]}, data=corpus, output=tmp_path, overrides=TINY)
+    for name in ("model.safetensors", "config.json"):
+        (tmp_path / name).unlink()
+    hf_slu.train(data=corpus, output=tmp_path, overrides=TINY)
+    assert hf_slu.SLUPipeline.from_pretrained(tmp_path).tokenizer.labels == ["meal", "place"]
+
+
 def test_two_runs_cannot_share_a_folder(corpus, tmp_path):
     with (
         at_update(1, lambda: train(corpus, tmp_path)),
