@@ -12,6 +12,7 @@ from scipy.special import log_expit, logsumexp, softmax
 
 from hf_slu.decoding import beam
 from hf_slu.decoding.classes import WordClass
+from hf_slu.decoding.closed_lists import ClosedList
 from hf_slu.decoding.greedy import FrameScores, check_shape, decode_greedily
 from hf_slu.decoding.hypothesis import Emission, Hypothesis
 from hf_slu.decoding.language_model import Blank, LanguageModel
@@ -28,7 +29,10 @@ _IMPOSSIBLE = -1e4
 
 
 class BeamSearch:
-    """Decodes with a language model. One object serves any number of threads at once."""
+    """Decodes with a language model. One object serves any number of threads at once.
+
+    `closed_lists` has the labels that take only listed values.
+    """
 
     def __init__(
         self, model: LanguageModel, tokenizer: SLUTokenizer, max_depth: int, frame_seconds: float
@@ -36,8 +40,18 @@ class BeamSearch:
         self.model, self.frame_seconds = model, frame_seconds
         self.max_depth = max_depth if tokenizer.labels else MAX_DEPTH  # The nestings are then the only limit.
         self.symbols, self.labels = tokenizer.symbols, sorted(model.labels.union(tokenizer.labels))
+        self._tokenizer = tokenizer
         self._without_classes = lay_out(model, self.symbols, self.labels, self.max_depth)
-        self._tables, self._judge = with_classes(self._without_classes, model, self.labels), TopicJudge(model)
+        self._take_classes()
+
+    def _take_classes(self) -> None:
+        self._tables = with_classes(self._without_classes, self.model, self.labels)
+        self._judge = TopicJudge(self.model)
+        self.closed_lists: dict[str, ClosedList] = {}
+        for label, is_plain in zip(self.labels, self._tables.labels["is_plain"], strict=True):
+            classes = [each for each in self.model.classes if each.label == label]
+            if classes and not is_plain and not any(each.beyond for each in classes):
+                self.closed_lists[label] = ClosedList(classes, self._tokenizer)
 
     @property
     def settings(self) -> dict[str, float]:
@@ -67,8 +81,7 @@ class BeamSearch:
         other.model = replace(
             self.model, classes=[*(c for c in self.model.classes if c not in named), *classes]
         )
-        other._tables = with_classes(self._without_classes, other.model, self.labels)
-        other._judge = TopicJudge(other.model)
+        other._take_classes()
         return other, {each.label for each in classes if each.label}
 
     def save(self, folder: Path) -> None:
