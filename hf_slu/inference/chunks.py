@@ -39,18 +39,21 @@ class Chunking:
         last_start = max(samples - self.length + self.hop, 1)
         return [slice(start, start + self.length) for start in range(0, last_start, self.hop)]
 
-    def stitch(self, windows: Sequence[FrameScores], blank: int, boundary: int) -> FrameScores:
-        """Join the windows' frame scores into those of the whole recording."""
-        pieces, start = [], 0
+    def stitch(
+        self, windows: Sequence[FrameScores], blank: int, boundary: int
+    ) -> tuple[FrameScores, list[slice]]:
+        """Join the windows' frame scores into the whole recording's, and say which frames were kept."""
+        pieces, kept, start = [], [], 0
         for left, right in pairwise(windows):
             seam, is_pause = _find_seam(left[self.hop_frames :], right, blank)
-            piece = left[start : self.hop_frames + seam].copy()
+            kept.append(slice(start, self.hop_frames + seam))
+            piece = left[kept[-1]].copy()
             if is_pause:  # Neither window hears both sides of a long pause, so neither ends the word.
                 piece[-1] = _IMPOSSIBLE
                 piece[-1, boundary] = 0
             pieces.append(piece)
             start = seam
-        return np.concatenate([*pieces, windows[-1][start:]])
+        return np.concatenate([*pieces, windows[-1][start:]]), [*kept, slice(start, None)]
 
 
 def _find_seam(left: FrameScores, right: FrameScores, blank: int) -> tuple[int, bool]:

@@ -1,10 +1,9 @@
 """The pipeline: any audio in; words and concepts out, with their times."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from io import IOBase
-from itertools import islice
 from numbers import Number
 from typing import Any, TypeVar
 
@@ -12,28 +11,19 @@ import numpy as np
 import torch
 from transformers import Pipeline
 
-from hf_slu.audio.signal import Samples
 from hf_slu.decoding.greedy import FrameScores, decode_greedily
 from hf_slu.errors import SLUError, nearest
 from hf_slu.files import PathLike
-from hf_slu.inference.chunks import DEFAULT_CHUNK_SECONDS, Chunking
+from hf_slu.inference.hearing import Heard, Listener
 from hf_slu.inference.inputs import Recording, read_recording
 from hf_slu.inference.parts import Parts, frozen_values
 from hf_slu.inference.result import Result
-from hf_slu.model.feature_extraction import pad
 from hf_slu.model.loading import SpeechModel
-from hf_slu.model.utterance_vectors import Vector
-from hf_slu.parallel import attempt_each
 
 Outcome = TypeVar("Outcome")
 
 TASK = "automatic-speech-recognition"
 
-_DEFAULT_BATCH_SIZE = 16
-# Inputs are read ahead up to this much, so that clips of like length can share a batch.
-_POOL_SECONDS, _POOL_INPUTS = 600, 256
-_SHORTEST_SPEECH_SECONDS = 0.05
-_NOT_HEARD = -100.0
 _OPTIONS = (("sampling_rate", "channel"), ("chunk_length_s", "batch_size"), ("greedy", "values", "n_best"))
 # Times are always given, chunks choose their own seams, and `pipeline()` passes on `local_files_only`.
 _IGNORED_OPTIONS = ("return_timestamps", "stride_length_s", "local_files_only", "num_workers")
@@ -83,6 +73,11 @@ class SLUPipeline(Pipeline):
         model = SpeechModel.load(name)
         return cls(model.network, model.tokenizer, model.feature_extractor, **options)
 
+    @property
+    def labels(self) -> Sequence[str]:
+        """The concepts that this model can find."""
+        return (self.parts.language_model or self.tokenizer).labels
+
     def __call__(self, inputs: Any, **options: Any) -> Any:
         """Give one result for one input, a list for a list, and an iterator for a dataset or a generator."""
         if _is_one_input(inputs):
@@ -95,26 +90,26 @@ class SLUPipeline(Pipeline):
         reading, hearing, decoding = self._sanitize_parameters(**options)
         decoding = self._postprocess_params | decoding
         parts = self._parts_for(decoding.get("greedy", False), decoding.get("values"))
-        for heard in self._hear(inputs, reading, hearing):
+        for heard in self._hear(inputs, reading, hearing, ()):
             yield (
                 heard
                 if isinstance(heard, SLUError)
                 else self.postprocess(heard, parts, decoding.get("n_best"))
             )
 
-    def frame_scores(self, inputs: Iterable[Any]) -> Iterator[list[FrameScores]]:
+    def hear(self, inputs: Iterable[Any], layers: Collection[int] = ()) -> Iterator[Heard]:
+        """Yield the network's log probabilities for each input, with the hidden states of `layers`."""
+        return map(_or_raise, self._hear(inputs, {}, {}, layers))
+
+    def frame_scores(self, inputs: Iterable[Any]) -> Iterator[Sequence[FrameScores]]:
         """Yield the network's log probabilities for each side of each input."""
-        return (_or_raise(heard)[1] for heard in self._hear(inputs, {}, {}))
+        return (heard.scores for heard in self.hear(inputs))
 
     def _hear(
-        self, inputs: Iterable[Any], reading: dict[str, Any], hearing: dict[str, Any]
-    ) -> Iterator[tuple[Recording, list[FrameScores]] | SLUError]:
+        self, inputs: Iterable[Any], reading: dict[str, Any], hearing: dict[str, Any], layers: Collection[int]
+    ) -> Iterator[Heard | SLUError]:
         read = partial(self.preprocess, **self._preprocess_params | reading)
-        for pool in _pools(attempt_each(read, inputs, torch.get_num_threads())):
-            recordings = [outcome for outcome in pool if isinstance(outcome, Recording)]
-            scores = iter(self.forward(recordings, **self._forward_params | hearing))
-            for outcome in pool:
-                yield outcome if isinstance(outcome, SLUError) else (outcome, next(scores))
+        return self._listener(hearing, layers).stream(inputs, read)
 
     def _parts_for(self, greedy: bool, values: Any) -> Parts:
         parts = replace(self.parts, language_model=None) if greedy else self.parts
@@ -142,39 +137,21 @@ class SLUPipeline(Pipeline):
     ) -> Recording:
         return read_recording(given, self.model.config, sampling_rate, channel)
 
-    def _forward(
-        self,
-        recordings: Sequence[Recording],
-        chunk_length_s: float = DEFAULT_CHUNK_SECONDS,
-        batch_size: int | None = None,
-    ) -> list[list[FrameScores]]:
-        """Give the frame scores of each side of each recording."""
-        chunking = Chunking.of(self.model.config, chunk_length_s or DEFAULT_CHUNK_SECONDS)
-        windows = [
-            (side.samples[window], recording.vector)
-            for recording in recordings
-            for side in recording.sides
-            for window in chunking.windows(len(side.samples))
-        ]
-        scores = iter(self._score_windows(windows, batch_size or self._batch_size or _DEFAULT_BATCH_SIZE))
-        blank, boundary = self.model.config.pad_token_id, self.tokenizer.boundary_id
-        return [
-            [
-                chunking.stitch(
-                    list(islice(scores, len(chunking.windows(len(side.samples))))), blank, boundary
-                )
-                for side in recording.sides
-            ]
-            for recording in recordings
-        ]
+    def _forward(self, recordings: Sequence[Recording], **hearing: Any) -> list[Heard]:
+        return self._listener(hearing).hear(recordings)
+
+    def _listener(self, hearing: Mapping[str, Any], layers: Collection[int] = ()) -> Listener:
+        model = SpeechModel(self.model, self.tokenizer, self.feature_extractor)
+        batch_size = {"batch_size": self._batch_size} if self._batch_size else {}
+        return Listener(model, layers, **batch_size | self._forward_params | hearing)
 
     def postprocess(
         self,
-        heard: tuple[Recording, list[FrameScores]],
+        heard: Heard,
         parts: Parts | None = None,
         n_best: int | None = None,
     ) -> dict[str, Any]:
-        (recording, scores), parts, config = heard, parts or self.parts, self.model.config
+        (recording, scores, _), parts, config = Heard(*heard), parts or self.parts, self.model.config
         ranked = [
             parts.language_model.decode(side, 1 if n_best is None else n_best)
             if parts.language_model
@@ -186,34 +163,6 @@ class SLUPipeline(Pipeline):
             sides, config.frame_seconds, recording.offset, recording.duration, not config.transform.star
         )
         return result.to_dict(parts) | ({"alternatives": result.alternatives()} if n_best else {})
-
-    def _score_windows(
-        self, windows: Sequence[tuple[Samples, Vector | None]], batch_size: int
-    ) -> list[FrameScores]:
-        if batch_size < 1:
-            raise SLUError(f"batch_size must be at least 1, not {batch_size}")
-        scores: dict[int, FrameScores] = {}
-        by_length = sorted(range(len(windows)), key=lambda index: len(windows[index][0]))
-        for start in range(0, len(windows), batch_size):
-            batch = by_length[start : start + batch_size]
-            scores.update(zip(batch, self._score_batch([windows[index] for index in batch]), strict=True))
-        return [scores[index] for index in range(len(windows))]
-
-    def _score_batch(self, windows: Sequence[tuple[Samples, Vector | None]]) -> Iterator[FrameScores]:
-        config = self.model.config
-        features, mask = pad([self.feature_extractor.extract(samples) for samples, _ in windows])
-        vectors = (
-            torch.from_numpy(np.array([v for _, v in windows])).to(self.device)
-            if config.vector_size
-            else None
-        )
-        output = self.model(features.to(self.device), mask.to(self.device), vectors=vectors)
-        log_probs = output.logits.float().log_softmax(-1).cpu().numpy()
-        for (samples, _), scores, length in zip(windows, log_probs, output.lengths.tolist(), strict=True):
-            if len(samples) < _SHORTEST_SPEECH_SECONDS * config.sampling_rate or not samples.any():
-                scores[:] = _NOT_HEARD  # Whatever the network imagines there, nothing was said.
-                scores[:, config.pad_token_id] = 0
-            yield scores[:length]
 
 
 def _is_one_input(inputs: Any) -> bool:
@@ -235,16 +184,3 @@ def _or_raise(outcome: Outcome | SLUError) -> Outcome:
     if isinstance(outcome, SLUError):
         raise outcome
     return outcome
-
-
-def _pools(outcomes: Iterable[Recording | SLUError]) -> Iterator[list[Recording | SLUError]]:
-    pool: list[Recording | SLUError] = []
-    seconds = 0.0
-    for outcome in outcomes:
-        pool.append(outcome)
-        seconds += outcome.duration if isinstance(outcome, Recording) else 0
-        if seconds >= _POOL_SECONDS or len(pool) >= _POOL_INPUTS:
-            yield pool
-            pool, seconds = [], 0.0
-    if pool:
-        yield pool

@@ -1,0 +1,100 @@
+"""Trying a model on tagged recordings and on degraded copies of them, to see where it is right."""
+
+import random
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from hf_slu.audio.channels import split_sides
+from hf_slu.audio.signal import Samples
+from hf_slu.confidence.degrading import degrade, unintelligible
+from hf_slu.confidence.evidence import Evidence, Judged, with_values
+from hf_slu.confidence.judging import judge
+from hf_slu.corpora.utterance import Utterance
+from hf_slu.errors import SLUError, located
+from hf_slu.inference.pipeline import SLUPipeline
+from hf_slu.inference.stretches import decode_stretches, whole
+from hf_slu.progress import track
+from hf_slu.text.spoken import Spoken
+from hf_slu.text.tagged import TaggedText
+
+MAX_SECONDS = 1800
+
+_SECONDS_OF_COPIES = 1800
+_MOST_COPIES = 8
+_ONE_UNINTELLIGIBLE_IN = 16
+
+
+class Trial(NamedTuple):
+    """A row's sound at the model's rate, and what the model should write of it."""
+
+    row: Utterance
+    samples: Samples
+    reference: TaggedText
+    group: int
+
+
+def trials(slu: SLUPipeline, rows: Sequence[Utterance], layers: Collection[int] = ()) -> list[Judged]:
+    """Judge the model on a sample of the rows, clean and degraded."""
+    clean = clean_trials(slu, rows)
+    return run_trials(slu, clean + degraded_trials(clean, slu.model.config.sampling_rate), layers)
+
+
+def clean_trials(
+    slu: SLUPipeline, rows: Sequence[Utterance], max_seconds: float = MAX_SECONDS
+) -> list[Trial]:
+    """Read a sample of the rows. A two-sided call is left out: it has no one order of words to judge."""
+    config, tokenizer, chosen, seconds = slu.model.config, slu.tokenizer, [], 0.0
+    for group, row in random.Random(0).sample(list(enumerate(rows)), len(rows)):
+        with located(row.origin):
+            if row.audio is None or row.text is None:
+                raise SLUError(f"the row has no {'audio' if row.audio is None else 'text'}")
+            audio = row.audio.read().resample(config.sampling_rate)
+            text = Spoken(tokenizer.language or row.language, tokenizer.alphabet).text(row.text)
+        if len(sides := split_sides(audio)) == 1:
+            chosen.append(Trial(row, sides[0].samples, config.transform(text), group))
+            if (seconds := seconds + audio.duration) > max_seconds:
+                break
+    return chosen
+
+
+def degraded_trials(clean: Sequence[Trial], rate: int) -> list[Trial]:
+    """Make as many copies as a bounded time allows. A few say nothing, as speech off the topic does."""
+    clean = [trial for trial in clean if trial.samples.any()]
+    sounds, rng, copies = [trial.samples for trial in clean], np.random.default_rng(0), []
+    seconds = sum(map(len, sounds)) / rate
+    for trial in clean * int(np.clip(round(_SECONDS_OF_COPIES / max(seconds, 1)), 1, _MOST_COPIES)):
+        copy = trial._replace(samples=degrade(trial.samples, rate, sounds, rng))
+        if not rng.integers(_ONE_UNINTELLIGIBLE_IN):
+            copy = trial._replace(samples=unintelligible(trial.samples), reference=TaggedText())
+        copies.append(copy)
+    return copies
+
+
+def run_trials(slu: SLUPipeline, chosen: Sequence[Trial], layers: Collection[int] = ()) -> list[Judged]:
+    """Give one verdict for each trial, or for each stretch of a long one."""
+    field = slu.model.config.vector_field
+    inputs = ({"audio": t.samples} | ({field: t.row.extra.get(field)} if field else {}) for t in chosen)
+    judged: list[Judged] = []
+    for trial, heard in zip(track(chosen, "Trying the model"), slu.hear(inputs, layers), strict=True):
+        judged += _judged(slu, trial, decode_stretches(heard, 0, slu.parts, slu.tokenizer, slu.model.config))
+    return judged
+
+
+def _judged(slu: SLUPipeline, trial: Trial, stretches: Sequence[Evidence]) -> Iterator[Judged]:
+    parts, text = slu.parts, with_values(whole(stretches), slu.parts.values)
+    verdicts = judge(trial.reference, text)
+    is_right = verdicts.same_concepts if slu.labels else verdicts.same_words
+    if not trial.reference.words:
+        is_right = not text.words
+    elif parts.intents and trial.row.intent:
+        is_right = (is_right or not slu.labels) and parts.intents.classify(text) == trial.row.intent
+    words, concepts = iter(verdicts.words), iter(verdicts.concepts)
+    for evidence in stretches:
+        own_words = list(islice(words, len(evidence.text.words)))
+        own_concepts = list(islice(concepts, len(evidence.text.concepts)))
+        # What a long recording lacks cannot be laid on one of its stretches.
+        is_own_right = all(own_concepts if slu.labels else own_words) if len(stretches) > 1 else is_right
+        yield Judged(evidence, own_words, own_concepts, is_own_right, trial.group)
