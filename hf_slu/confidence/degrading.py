@@ -16,7 +16,7 @@ _VOICES_IN_BABBLE = (2, 6)
 
 
 def degrade(samples: Samples, rate: int, others: Sequence[Samples], rng: Generator) -> Samples:
-    """Add steady noise, knocks or the babble of `others`, sometimes in a room, at another speed or by phone."""
+    """Add steady noise, knocks or the babble of `others`; sometimes echo, another speed or a phone line."""
     if rng.random() < 0.25:
         samples = change_speed(samples, rate, rng.uniform(*_SPEEDS))
     if rng.random() < 0.25:
