@@ -1,0 +1,135 @@
+"""A linear-chain CRF on named features.
+
+CRFsuite fits it. Only the weights are kept, since CRFsuite trusts its binary files and a damaged one
+crashes the process.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, pairwise, repeat
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+from scipy.sparse import csr_array
+
+from hf_slu.errors import SLUError
+from hf_slu.learners.chain import Chain, Scores
+from hf_slu.learners.damage import loading
+
+Features = Sequence[str] | dict[str, float]
+"""What holds at one position: names, or names with real values."""
+
+_NAMES_FILE, _WEIGHTS_FILE = "crf.json", "crf.safetensors"
+
+
+class Labelling(NamedTuple):
+    """The best path, and the marginal probability of each of its labels."""
+
+    labels: Sequence[str]
+    probabilities: Sequence[float]
+
+    @classmethod
+    def best(cls, model: Chain, emissions: Scores, names: Sequence[str]) -> "Labelling":
+        path = model.best_path(emissions)
+        probabilities = model.marginals(emissions)[np.arange(len(path)), path]
+        return cls([names[label] for label in path.tolist()], probabilities.tolist())
+
+
+class CRF:
+    """`weights` has a row for each of `features`, and a column for each of `labels`."""
+
+    def __init__(
+        self, labels: Sequence[str], features: Sequence[str], weights: csr_array, transitions: NDArray
+    ) -> None:
+        self.labels = labels
+        self._rows = {name: row for row, name in enumerate(features)}
+        self._weights, self._chain = weights, Chain(transitions)
+
+    @classmethod
+    def fit(
+        cls,
+        examples: Iterable[tuple[Sequence[Features], Sequence[str]]],
+        *,
+        l1: float = 0.0,
+        l2: float = 0.1,
+        iterations: int = 100,
+    ) -> "CRF":
+        """Learn by L-BFGS from pairs of a sequence's features and its labels."""
+        import pycrfsuite
+
+        # CRFsuite is given numbers for names, since its dump of the weights cannot hold every string.
+        features, labels = _Numbering(), _Numbering()
+        settings = {"c1": l1, "c2": l2, "max_iterations": iterations, "feature.possible_transitions": True}
+        trainer = pycrfsuite.Trainer("lbfgs", settings, verbose=False)
+        for sequence, path in examples:
+            if path:
+                trainer.append([features.of(each) for each in sequence], [labels[label] for label in path])
+        if not labels:
+            raise SLUError("a CRF needs at least one labelled word")
+        with TemporaryDirectory() as scratch:
+            trainer.train(f"{scratch}/model")
+            with (tagger := pycrfsuite.Tagger()).open(f"{scratch}/model"):
+                fitted = tagger.info()
+        transitions = np.zeros((len(labels), len(labels)))
+        for (before, after), weight in fitted.transitions.items():
+            transitions[int(before), int(after)] = weight
+        rows, columns = np.array(list(fitted.state_features), int).reshape(-1, 2).T
+        used, rows = np.unique(rows, return_inverse=True)
+        values = np.array(list(fitted.state_features.values()), np.float32)
+        names = list(features)
+        weights = csr_array((values, (rows, columns)), shape=(len(used), len(labels)))
+        return cls(list(labels), [names[row] for row in used], weights, transitions)
+
+    @classmethod
+    def load(cls, folder: Path) -> "CRF":
+        with loading(folder):
+            names, arrays = json.loads((folder / _NAMES_FILE).read_bytes()), load_file(folder / _WEIGHTS_FILE)
+            labels, features = names["labels"], names["features"]
+            weights = csr_array(
+                (arrays["data"], arrays["indices"], arrays["indptr"]), shape=(len(features), len(labels))
+            )
+            weights.check_format()
+            return cls(labels, features, weights, arrays["transitions"].reshape(len(labels), len(labels)))
+
+    def save(self, folder: Path) -> None:
+        names = {"labels": list(self.labels), "features": list(self._rows)}
+        (folder / _NAMES_FILE).write_text(json.dumps(names))
+        arrays = {name: getattr(self._weights, name) for name in ("data", "indices", "indptr")}
+        save_file(arrays | {"transitions": self._chain.transitions}, folder / _WEIGHTS_FILE)
+
+    def label(self, sequences: Sequence[Sequence[Features]]) -> list[Labelling]:
+        return [Labelling.best(self._chain, each, self.labels) for each in self._emissions(sequences)]
+
+    def marginals(self, sequences: Sequence[Sequence[Features]]) -> list[Scores]:
+        """Give each sequence's probabilities, with a row for each position and a column for each label."""
+        return [self._chain.marginals(each) for each in self._emissions(sequences)]
+
+    def _emissions(self, sequences: Sequence[Sequence[Features]]) -> Iterator[Scores]:
+        positions = list(chain.from_iterable(sequences))
+        ends = np.fromiter(accumulate(map(len, positions), initial=0), int)
+        rows = np.fromiter(map(self._rows.get, chain.from_iterable(positions), repeat(-1)), int, ends[-1])
+        values = np.ones(len(rows), np.float32)
+        for at, features in enumerate(positions):
+            if isinstance(features, dict):
+                values[ends[at] : ends[at + 1]] = list(features.values())
+        known = rows >= 0
+        ends = np.append(0, known.cumsum())[ends]
+        present = csr_array(
+            (values[known], rows[known], ends), shape=(len(positions), self._weights.shape[0])
+        )
+        scores = (present @ self._weights).toarray().astype(np.float64)
+        return (scores[start:stop] for start, stop in pairwise(accumulate(map(len, sequences), initial=0)))
+
+
+class _Numbering(dict[str, str]):
+    def __missing__(self, name: str) -> str:
+        return self.setdefault(name, str(len(self)))
+
+    def of(self, features: Features) -> dict[str, float]:
+        valued = features if isinstance(features, dict) else Counter(features)
+        return {self[name]: float(value) for name, value in valued.items()}
