@@ -1,0 +1,28 @@
+"""The multi-layer perceptron."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+
+class MLP(nn.Module):
+    """`sizes` run from the input to the output, which has no activation. Dropout is on hidden layers."""
+
+    def __init__(
+        self, sizes: Sequence[int], activation: Callable[[Tensor], Tensor] = torch.tanh, dropout: float = 0.0
+    ) -> None:
+        super().__init__()
+        self.sizes, self.activation = tuple(sizes), activation
+        self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
+        self.dropout = nn.Dropout(dropout)
+
+    def hidden(self, inputs: Tensor, depth: int | None = None) -> Tensor:
+        """Give the hidden layer at `depth`, counted from 1; by default the last one."""
+        for layer in list(self.layers)[:-1][:depth]:
+            inputs = self.dropout(self.activation(layer(inputs)))
+        return inputs
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.layers[-1](self.hidden(inputs))
