@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -32,17 +32,21 @@ class Concept(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class TaggedText:
-    """Words, and the concepts over them in opening order. Every concept has at least one word."""
+    """Words, and the concepts over them in opening order. Every concept has at least one word.
+
+    `stray_closers` counts the words before each closer that `repair` dropped, for error analysis.
+    """
 
     words: tuple[str, ...] = ()
     concepts: tuple[Concept, ...] = ()
+    stray_closers: tuple[int, ...] = field(default=(), compare=False, repr=False)
 
     @classmethod
     def parse(cls, text: str, values: Sequence[str | None] = ()) -> TaggedText:
         """Read a reference, which must be well formed. `values` go to its tags, in opening order."""
         if flat := _read_flat(text, values):
             return flat
-        words, tags = _read(_TOKEN.findall(text), values, MAX_DEPTH, _refuse)
+        words, tags, _ = _read(_TOKEN.findall(text), values, MAX_DEPTH, _refuse)
         for tag in tags:
             if tag.stop is None:
                 _refuse(f"<{tag.label}> is never closed")
@@ -59,7 +63,8 @@ class TaggedText:
         """
         if flat := _read_flat(text, values):
             return flat
-        return _assemble(*_read(_TOKEN.findall(text), values, max_depth, lambda fault: None))
+        words, tags, strays = _read(_TOKEN.findall(text), values, max_depth, lambda fault: None)
+        return replace(_assemble(words, tags), stray_closers=tuple(strays))
 
     @property
     def transcript(self) -> str:
@@ -154,11 +159,12 @@ def _read_flat(text: str, values: Sequence[str | None]) -> TaggedText | None:
 
 def _read(
     tokens: Iterable[str], values: Sequence[str | None], max_depth: int, report: Callable[[str], None]
-) -> tuple[list[str], list[_Tag]]:
+) -> tuple[list[str], list[_Tag], list[int]]:
     """Match closers to openers. A tag that no closer matches has no `stop`."""
     words: list[str] = []
     tags: list[_Tag] = []
     enclosing: list[_Tag] = []
+    strays: list[int] = []
     for token in tokens:
         if token[0] not in "<>":
             words.append(token)
@@ -169,6 +175,7 @@ def _read(
             if label and enclosing and enclosing[-1].label != label:
                 report(f"{token} comes while <{enclosing[-1].label}> is open")
                 if all(tag.label != label for tag in enclosing):
+                    strays.append(len(words))
                     continue
                 while enclosing[-1].label != label:
                     if enclosing.pop() is tags[-1]:  # No later tag ends it, so its parent does.
@@ -177,6 +184,7 @@ def _read(
                 enclosing.pop().stop = len(words)
             else:
                 report(f"{token} closes nothing")
+                strays.append(len(words))
         else:
             if len(enclosing) == max_depth:
                 report(f"tags are nested more than {max_depth} deep")
@@ -184,7 +192,7 @@ def _read(
             value = values[len(tags)] if len(tags) < len(values) else None
             tags.append(_Tag(token[1:-1], len(words), value))
             enclosing.append(tags[-1])
-    return words, tags
+    return words, tags, strays
 
 
 def _assemble(words: Sequence[str], tags: Sequence[_Tag]) -> TaggedText:
