@@ -17,6 +17,7 @@ import numpy as np
 from hf_slu.audio.reading import AudioSource
 from hf_slu.audio.signal import Audio
 from hf_slu.errors import SLUError
+from hf_slu.extras import needs_extra
 
 # espeak-ng's clear variants: no whisper, croak, strong echo or robot.
 ESPEAK_VARIANTS = (
@@ -138,11 +139,9 @@ class PiperVoice:
 
 def piper_voices(names: Sequence[str], count: int, seed: int) -> list[PiperVoice]:
     """Draw speakers and speeds from models, each an `.onnx` file or a name such as `en_US-john-medium`."""
-    try:
+    with needs_extra("piper", "a Piper voice"):
         import onnxruntime
         import piper
-    except ImportError:
-        raise SLUError('Piper voices need an extra; in a clone, run: pip install ".[piper]"') from None
     onnxruntime.set_seed(seed)  # The models draw noise.
     models = []
     for name in names:

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from hf_slu.errors import SLUError, nearest
+from hf_slu.extras import needs_extra
 from hf_slu.scoring.figures import FIGURES
 from hf_slu.workflows.score import score
 
-try:
+with needs_extra("metrics", "a metric for the evaluate library"):
     import datasets
     import evaluate
-except ModuleNotFoundError:
-    raise SLUError('these metrics need the evaluate library: pip install ".[metrics]"') from None
 
 Item = str | Mapping[str, Any]
 
