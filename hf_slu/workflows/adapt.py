@@ -1,11 +1,8 @@
 """`adapt`: from templates or example sentences, and a pretrained recogniser, to one complete model folder."""
 
-import os
-from pathlib import Path
 from typing import Any, cast
 
-import yaml
-
+from hf_slu.cards import write_card
 from hf_slu.corpora.data import Data
 from hf_slu.corpora.domain_file import read_domain
 from hf_slu.files import PathLike, new_folder
@@ -48,30 +45,10 @@ def adapt(
         parts.save(folder, model.network.config)
         labels = sorted({label for _, label in lesson.material.nestings})
         summary = {"intents": list(parts.intents.intents) if parts.intents else [], "labels": labels}
-        (folder / "README.md").write_text(_card(base, language, summary), encoding="utf-8")
+        write_card(folder, "adapt", base_model=base, data=[source])
     return summary
 
 
 def adapted_parts(model: SpeechModel, lesson: Lesson) -> Parts:
     (decoder,) = searches(model, [lesson.material.adapted_model(model.tokenizer.has_subwords)])
     return Parts(lesson.values, decoder, lesson.intents())
-
-
-def _card(base: PathLike, language: str, summary: dict[str, Any]) -> str:
-    metadata: dict[str, Any] = {
-        "library_name": "transformers",
-        "pipeline_tag": "automatic-speech-recognition",
-    }
-    metadata |= {"language": [language], "tags": ["hf_slu", "spoken-language-understanding"]}
-    if not Path(base).exists():  # A folder's path is nobody else's business.
-        metadata["base_model"] = os.fspath(base)
-    lists = (
-        f"## {title.capitalize()}\n\n" + ("\n".join(f"    {name}" for name in names) or "None.")
-        for title, names in summary.items()
-    )
-    introduction = (
-        "Made by `hf-slu adapt` from text alone. The network is its base model's, unchanged and under that "
-        "model's licence; a language model finds the concepts. Its scores are not calibrated."
-    )
-    header = f"---\n{yaml.safe_dump(metadata)}---\n\n# Spoken language understanding model"
-    return "\n\n".join([header, introduction, *lists]) + "\n"
