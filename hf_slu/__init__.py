@@ -9,7 +9,7 @@ from hf_slu.errors import SLUError
 
 _REGISTRATION = "hf_slu.inference.registration"
 _CLASSES = ("SLUConfig", "SLUFeatureExtractor", "SLUForCTC", "SLUPipeline", "SLUProcessor", "SLUTokenizer")
-_FUNCTIONS = ("adapt", "lm", "load_metric", "predict", "prepare", "score", "synthesize", "train")
+_FUNCTIONS = ("adapt", "lm", "load_metric", "predict", "prepare", "publish", "score", "synthesize", "train")
 
 __all__ = ["SLUError", *_CLASSES, *_FUNCTIONS]
 
