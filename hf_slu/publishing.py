@@ -2,9 +2,10 @@
 
 import logging
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,7 @@ class Upload:
     files: Mapping[str, Path | bytes]
     parts: Sequence[str] | None = None
     holds_phrases: bool = False
+    card: Callable[[str], Mapping[str, bytes]] | None = None
 
     @classmethod
     def of_model(
@@ -53,9 +55,10 @@ class Upload:
         config = read_config(folder)
         with located(folder):
             files = {name: folder / name for name in model_files(folder, config["parts"])}
-        card = card_files(folder, scores, repo_id, tags)
+        card = partial(card_files, folder, scores, tags=tags)
         holds_phrases = bool(config["parts"]) or config["model_type"] != SPEECH
-        return cls(repo_id, private, dict(sorted({**files, **card}.items())), config["parts"], holds_phrases)
+        listed = dict(sorted({**files, **card(repo_id)}.items()))
+        return cls(repo_id, private, listed, config["parts"], holds_phrases, card)
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -85,11 +88,15 @@ class Upload:
                     api.create_branch(repo_id, branch=revision, exist_ok=True)
                 present = api.list_repo_files(repo_id, revision=revision)
             operations: list[Any] = [CommitOperationDelete(name) for name in filter(self._outdates, present)]
-            operations += [CommitOperationAdd(name, file) for name, file in self.files.items()]
+            operations += [CommitOperationAdd(name, file) for name, file in self._named(repo_id).items()]
             message = commit_message or "Publish with hf_slu"
             return api.create_commit(
                 repo_id, operations, commit_message=message, revision=revision, **commit_options
             )
+
+    def _named(self, repo_id: str) -> Mapping[str, Path | bytes]:
+        """The card's example needs the owner's name, which may be known only once the Hub has answered."""
+        return self.files if self.card is None else {**self.files, **self.card(repo_id)}
 
     def _open_repository(self, api: HfApi, repo_id: str) -> list[str]:
         """Create the repository, or check who can read it. Give the names of its files."""
