@@ -48,8 +48,8 @@ def load_split(data: Data, split: str, **options: bool) -> list[Utterance]:
     return to_utterances(rows(), folder, **options)
 
 
-def load_training_data(data: Data) -> tuple[list[Utterance], list[Utterance]]:
-    """Read the training and validation splits. If there is no validation row, some are held out."""
+def load_training_data(data: Data, *, hold_out: bool = True) -> tuple[list[Utterance], list[Utterance]]:
+    """Read the training and validation splits. If there is no validation row, `hold_out` cuts some."""
     splits = _open(data)
     if isinstance(splits, _Split):
         splits = {"train": splits}
@@ -61,7 +61,7 @@ def load_training_data(data: Data) -> tuple[list[Utterance], list[Utterance]]:
         rows, folder = splits["validation"]
         if validation := to_utterances(rows(), folder):
             return train, validation
-    return cut_validation(train)
+    return cut_validation(train) if hold_out else (train, [])
 
 
 def split_names(folder: PathLike) -> list[str]:
