@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
-from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
+from hf_slu.model_folder import FORMAT_VERSION, check_format
+from hf_slu.publishing import Publishable
 from hf_slu.text.tagged import MAX_DEPTH
 from hf_slu.text.transforms import LabelTransform
 
-FORMAT_VERSION = 1
 SPECTROGRAM_FRAME_RATE = 100
 
 # With `trust_remote_code=True`, Transformers imports this file of the folder, and so the installed package.
@@ -33,7 +33,7 @@ def spectrogram_bins(sampling_rate: int) -> int:
     return sampling_rate // SPECTROGRAM_FRAME_RATE + 1
 
 
-class InstalledCode:
+class InstalledCode(Publishable):
     """Keeps Transformers from copying a class's source into the folders that it saves."""
 
     @classmethod
@@ -57,6 +57,7 @@ class SLUConfig(InstalledCode, PreTrainedConfig):
         label_transform: The fields of the `LabelTransform` that the model was trained with.
         max_depth: How deeply concepts were nested in training.
         parts: The subfolders that hold the model's fitted parts.
+        exported: "float32" or "int8" if the network is an ONNX copy.
     """
 
     model_type = "hf_slu"
@@ -84,13 +85,10 @@ class SLUConfig(InstalledCode, PreTrainedConfig):
     label_transform: dict[str, Any] | None = None
     max_depth: int = MAX_DEPTH
     parts: Sequence[str] = ()
+    exported: str | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > FORMAT_VERSION:
-            raise SLUError(
-                f"this model has format version {self.format_version}, and this hf_slu reads up to "
-                f"{FORMAT_VERSION}; upgrade hf_slu"
-            )
+        check_format(self.format_version)
         self.num_features = self.num_features or spectrogram_bins(self.sampling_rate)
         super().__post_init__(**kwargs)
         self.auto_map = auto_map(AutoConfig="SLUConfig", AutoModel="SLUForCTC", AutoModelForCTC="SLUForCTC")

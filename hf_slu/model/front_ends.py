@@ -10,6 +10,8 @@ from hf_slu.errors import SLUError
 from hf_slu.model.configuration import SLUConfig
 from hf_slu.model.layers import MaskedBatchNorm, length_mask
 
+LARGEST_ACTIVATION = 20
+
 
 class Convolutions(nn.Module):
     """Deep Speech 2's convolutions over a spectrogram."""
@@ -43,7 +45,8 @@ class Convolutions(nn.Module):
         for convolution, norm, stride in zip(self.convolutions, self.norms, self.time_strides, strict=True):
             maps = convolution(maps.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
             lengths = _strided(lengths, stride)
-            maps = nn.functional.hardtanh(norm(maps, length_mask(lengths, maps.shape[1])), 0, 20)
+            maps = norm(maps, length_mask(lengths, maps.shape[1]))
+            maps = nn.functional.hardtanh(maps, 0, LARGEST_ACTIVATION)
         return maps.flatten(2), lengths
 
 
@@ -73,10 +76,10 @@ class PretrainedEncoder(nn.Module):
         return self
 
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        clips = [self._encode(clip[:length]) for clip, length in zip(features, lengths.tolist(), strict=True)]
+        clips = [self.encode(clip[:length]) for clip, length in zip(features, lengths.tolist(), strict=True)]
         return nn.utils.rnn.pad_sequence(clips, batch_first=True), lengths.new_tensor([len(c) for c in clips])
 
-    def _encode(self, clip: Tensor) -> Tensor:
+    def encode(self, clip: Tensor) -> Tensor:
         if self.encoder.config.model_type == "whisper":
             return self._encode_in_whisper_windows(clip)
         is_waveform = self.encoder.main_input_name == "input_values"
@@ -85,9 +88,10 @@ class PretrainedEncoder(nn.Module):
     def _encode_in_whisper_windows(self, clip: Tensor) -> Tensor:
         """Whisper takes windows of exactly 30 s, frequency first, filled up with its level for silence."""
         window = 2 * self.encoder.config.max_source_positions
-        silence = (clip.max() - 2).clamp_min(-1.5).expand(-len(clip) % window, clip.shape[1])
-        windows = torch.cat([clip, silence]).unflatten(0, (-1, window)).transpose(1, 2)
-        return self.encoder(windows).last_hidden_state.flatten(0, 1)[: _strided(len(clip), 2)]
+        length, bins = clip.shape  # Tracing would make `len` a constant.
+        silence = (clip.max() - 2).clamp_min(-1.5).expand(_strided(length, window) * window - length, bins)
+        windows = torch.cat([clip, silence]).view(-1, window, bins).transpose(1, 2)
+        return self.encoder(windows).last_hidden_state.flatten(0, 1)[: _strided(length, 2)]
 
 
 def encoder_of(model: Any) -> Any:

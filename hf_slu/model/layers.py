@@ -13,9 +13,13 @@ class MaskedBatchNorm(nn.BatchNorm1d):
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:  # type: ignore[override]
         keep = mask.view(*mask.shape, *[1] * (states.ndim - 2))
-        mean, variance = self._batch_statistics(states, keep) if self.training else self._running_statistics()
+        scale, shift = self.scale_and_shift(self._batch_statistics(states, keep) if self.training else None)
+        return torch.addcmul(shift, states, scale) * keep
+
+    def scale_and_shift(self, statistics: tuple[Tensor, Tensor] | None = None) -> tuple[Tensor, Tensor]:
+        mean, variance = statistics or self._running_statistics()
         scale = self.weight * torch.rsqrt(variance + self.eps)
-        return torch.addcmul(self.bias - mean * scale, states, scale) * keep
+        return scale, self.bias - mean * scale
 
     def _running_statistics(self) -> tuple[Tensor, Tensor]:
         return self.get_buffer("running_mean"), self.get_buffer("running_var")

@@ -39,15 +39,14 @@ class SpeechModel:
     feature_extractor: SLUFeatureExtractor
 
     @classmethod
-    def load(cls, name: PathLike) -> "SpeechModel":
+    def load(cls, name: PathLike, **hub: Any) -> "SpeechModel":
+        """`hub` may hold a `revision`, `token`, `cache_dir` and `local_files_only`."""
         with opening(name) as source:
-            if not is_ours(source):
+            if not is_ours(source, **hub):
                 raise SLUError("not an hf_slu model: it has no config.json of that type")
-            return cls(
-                SLUForCTC.from_pretrained(source),
-                SLUTokenizer.from_pretrained(source),
-                SLUFeatureExtractor.from_pretrained(source),
-            )
+            network = SLUForCTC.from_pretrained(source, **hub)
+            home = network.home  # So that all three are of one revision.
+            return cls(network, SLUTokenizer.from_pretrained(home), SLUFeatureExtractor.from_pretrained(home))
 
     def save(self, folder: PathLike) -> None:
         with _quiet_transformers():
@@ -84,8 +83,8 @@ class Encoder:
         return cls(front_end, extractor, _measure_stride(front_end, extractor))
 
 
-def is_ours(source: str) -> bool:
-    return PreTrainedConfig.get_config_dict(source)[0].get("model_type") == SLUConfig.model_type
+def is_ours(source: str, **hub: Any) -> bool:
+    return PreTrainedConfig.get_config_dict(source, **hub)[0].get("model_type") == SLUConfig.model_type
 
 
 def adjust_for_training(config: Any, layers: int | None = None) -> None:

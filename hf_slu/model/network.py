@@ -1,5 +1,6 @@
 """The one network: a front end, bLSTM layers and a CTC head."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,8 @@ from hf_slu.files import PathLike
 from hf_slu.model.configuration import InstalledCode, SLUConfig
 from hf_slu.model.front_ends import Convolutions, PretrainedEncoder
 from hf_slu.model.layers import BidirectionalLayer, Dropout, MaskedBatchNorm, length_mask
-from hf_slu.model.part_folders import copy_parts, find_parts, hub_options
+from hf_slu.model.part_folders import copy_parts, find_home
+from hf_slu.model_folder import hub_options, part_folders
 
 IGNORED_LABEL = -100
 _IMPOSSIBLE_LOGIT = -1e4
@@ -44,6 +46,8 @@ class SLUForCTC(InstalledCode, PreTrainedModel):
 
     def __init__(self, config: SLUConfig) -> None:
         super().__init__(config)
+        if config.exported:
+            raise SLUError("an exported model cannot be trained; start from the model that it is a copy of")
         self.front_end = (
             Convolutions(config)
             if config.encoder_config is None
@@ -54,6 +58,7 @@ class SLUForCTC(InstalledCode, PreTrainedModel):
         self.layers = nn.ModuleList(BidirectionalLayer(size, config.hidden_size) for size in sizes[:-1])
         self.dropout = Dropout(config.dropout)
         self.head = nn.Linear(sizes[-1], config.frames_per_step * config.vocab_size)
+        self.home: Path | None = None
         self.part_folders: dict[str, Path] = {}
         self.post_init()
 
@@ -62,16 +67,25 @@ class SLUForCTC(InstalledCode, PreTrainedModel):
         """Also find the fitted parts, since `pipeline()` tells only the model where it came from."""
         source = pretrained_model_name_or_path
         kwargs["revision"] = resolve_revision(source, **hub_options(kwargs))
-        network, report = super().from_pretrained(
-            source, *args, **kwargs | {"use_safetensors": True, "output_loading_info": True}
-        )
-        if report["missing_keys"]:  # Transformers would make them up at random.
+        if not isinstance(config := kwargs.get("config"), SLUConfig):
+            subfolder = kwargs.get("subfolder") or ""
+            config = SLUConfig.from_pretrained(source, subfolder=subfolder, **hub_options(kwargs))
+        if config.exported:
+            from hf_slu.model.exported.runtime import ExportedForCTC
+
+            network, report = ExportedForCTC.load(source, config, kwargs), {}
+        else:
+            network, report = super().from_pretrained(
+                source, *args, **kwargs | {"use_safetensors": True, "output_loading_info": True}
+            )
+        if report.get("missing_keys"):  # Transformers would make them up at random.
             raise SLUError(f"the model's weights lack {', '.join(sorted(report['missing_keys'])[:3])}")
-        network.part_folders = find_parts(source, network.config.parts, kwargs)
+        network.home = find_home(source, network.config.parts, kwargs)
+        network.part_folders = part_folders(network.home, network.config.parts)
         return (network, report) if kwargs.get("output_loading_info") else network
 
     def save_pretrained(self, save_directory: PathLike, **kwargs: Any) -> None:
-        copy_parts(self.part_folders, save_directory)
+        copy_parts(self.part_folders, save_directory, self.home)
         super().save_pretrained(save_directory, **kwargs)
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -101,24 +115,15 @@ class SLUForCTC(InstalledCode, PreTrainedModel):
         """
         if attention_mask is None:
             attention_mask = torch.ones_like(input_features[..., 0], dtype=torch.long)
-        states, lengths = input_features.to(self.dtype), attention_mask.long().sum(1)
-        if not encoded:
-            states, lengths = self.front_end(states, lengths)
-        mask = length_mask(lengths, states.shape[1])
-
-        hidden_states = [states]
-        if self.config.vector_size:
-            if vectors is None:
-                raise SLUError(f"this model needs `vectors`, made from each row's {self.config.vector_field}")
-            states = torch.cat([states, vectors[:, None].expand(-1, states.shape[1], -1).to(states.dtype)], 2)
-        for depth, layer in enumerate(self.layers):
-            update = layer(self.dropout(states), mask)
-            states = states + update if self.config.residual and depth else update
-            if output_hidden_states:
-                hidden_states.append(states)
-
-        logits = self.head(self.dropout(states)).view(len(states), -1, self.config.vocab_size)
-        lengths = lengths * self.config.frames_per_step
+        if self.config.vector_size and vectors is None:
+            raise SLUError(f"this model needs `vectors`, made from each row's {self.config.vector_field}")
+        logits, lengths, hidden_states = self._compute(
+            input_features.to(self.dtype),
+            attention_mask.long().sum(1),
+            vectors.to(self.dtype) if vectors is not None and self.config.vector_size else None,
+            encoded,
+            output_hidden_states,
+        )
         logits = self._blank_out_padding(logits, lengths)
         return SLUOutput(
             loss=None if labels is None else self.loss(logits, lengths, labels),
@@ -126,6 +131,23 @@ class SLUForCTC(InstalledCode, PreTrainedModel):
             lengths=lengths,
             hidden_states=tuple(hidden_states) if output_hidden_states else None,
         )
+
+    def _compute(
+        self, features: Tensor, lengths: Tensor, vectors: Tensor | None, encoded: bool, keep_states: bool
+    ) -> tuple[Tensor, Tensor, Sequence[Tensor]]:
+        """Give the logits, their lengths and the hidden states."""
+        states, lengths = (features, lengths) if encoded else self.front_end(features, lengths)
+        mask = length_mask(lengths, states.shape[1])
+        hidden_states = [states] if keep_states else []
+        if vectors is not None:
+            states = torch.cat([states, vectors[:, None].expand(-1, states.shape[1], -1).to(states.dtype)], 2)
+        for depth, layer in enumerate(self.layers):
+            update = layer(self.dropout(states), mask)
+            states = states + update if self.config.residual and depth else update
+            if keep_states:
+                hidden_states.append(states)
+        logits = self.head(self.dropout(states)).view(len(states), -1, self.config.vocab_size)
+        return logits, lengths * self.config.frames_per_step, hidden_states
 
     def loss(self, logits: Tensor, lengths: Tensor, labels: Tensor) -> Tensor:
         blank = self.config.pad_token_id

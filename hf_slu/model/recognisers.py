@@ -99,6 +99,7 @@ def _without_markers(model: SpeechModel, language: str | None) -> SpeechModel:
         f"{WORD_START}[{number}]" if is_marker(symbol) else symbol
         for number, symbol in enumerate(model.tokenizer.symbols)
     ]
-    config.parts, config.label_transform, model.network.part_folders = (), None, {}
+    config.parts, config.label_transform = (), None
+    model.network.home, model.network.part_folders = None, {}
     tokenizer = SLUTokenizer(symbols=symbols, language=language or model.tokenizer.language)
     return SpeechModel(model.network, tokenizer, model.feature_extractor)

@@ -1,0 +1,106 @@
+"""`export`: an ONNX copy of a model folder, checked against the original."""
+
+import copy
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from hf_slu.cards import refresh_card
+from hf_slu.corpora.data import Data, load_split
+from hf_slu.errors import SLUError, located
+from hf_slu.extras import needs_extra
+from hf_slu.files import PathLike, new_folder
+from hf_slu.inference.chunks import DEFAULT_CHUNK_SECONDS
+from hf_slu.inference.hearing import DEFAULT_BATCH_SIZE
+from hf_slu.inference.inputs import read_recording
+from hf_slu.model.exported import GRAPH_FILE, WEIGHTS_FILE
+from hf_slu.model.exported.comparison import Clip, Difference, logits_of, probe_sounds
+from hf_slu.model.loading import SpeechModel
+from hf_slu.model.part_folders import copy_parts
+
+_MOST_RECORDINGS = 16
+# Rounding stays well under these errors of the logits; a faulty graph does not.
+_TOLERANCE = {"float32": 1e-3, "int8": 0.3}
+
+
+def export(
+    model: PathLike, output: PathLike, *, int8: bool = False, data: "Data | None" = None
+) -> dict[str, Any]:
+    """Write the copy, with all the model's fitted parts, and say how far it is from the original.
+
+    Args:
+        int8: Round the weights to 8 bits, which is faster and changes a few results.
+        data: Compare on some of these validation recordings, in place of synthetic sounds.
+    """
+    with needs_extra("onnx", "export"):
+        import onnxruntime  # noqa: F401
+
+        from hf_slu.model.exported.building import build_graph
+
+    precision = "int8" if int8 else "float32"
+    with new_folder(output) as folder:
+        original = SpeechModel.load(model)
+        network, config = original.network.float(), copy.deepcopy(original.network.config)
+        if config.exported:
+            raise SLUError(f"{model} is already an ONNX copy; export the model that it was made from")
+        probes = _probes(original)
+        clips = probes if data is None else _recordings(original, data)
+
+        with located(model):
+            graph = build_graph(network, probes[0].features, int8)
+        graph.save(folder, {"parameters": str(network.num_parameters())})
+        del graph
+        config.exported, config.dtype = precision, torch.float32
+        config.save_pretrained(folder)
+        copy_parts(network.part_folders, folder, network.home)
+        refresh_card(folder)
+
+        with located(f"{model}: the ONNX copy"):
+            difference, in_batches = _compare(original, folder, clips, _TOLERANCE[precision])
+        size = sum((folder / name).stat().st_size for name in (GRAPH_FILE, WEIGHTS_FILE))
+    return {
+        "precision": precision,
+        "megabytes": round(size / 1e6, 1),
+        "compared_on": "synthetic sounds" if data is None else f"{len(clips)} recordings",
+        "max_difference": difference.largest,
+        "changed_frames": difference.changed_frames,
+        "relative_error": difference.relative_error,
+        "max_batch_difference": in_batches.largest,
+    }
+
+
+def _compare(
+    original: SpeechModel, folder: Path, clips: Sequence[Clip], tolerance: float
+) -> tuple[Difference, Difference]:
+    """Give the copy's difference from the original, and that which a batch makes to the copy."""
+    exported = SpeechModel.load(folder).network
+    try:
+        alone = logits_of(exported, clips)
+    except Exception as error:  # ONNX Runtime's errors share no other base class.
+        raise SLUError(f"it does not run on clips of every length: {str(error).splitlines()[0]}") from error
+    difference = Difference.between(logits_of(original.network, clips), alone)
+    if not difference.relative_error <= tolerance:
+        raise SLUError(
+            f"its logits differ from the original's by {difference.relative_error:.1%}, so it was not kept"
+        )
+    return difference, Difference.between(alone, logits_of(exported, clips, DEFAULT_BATCH_SIZE))
+
+
+def _probes(model: SpeechModel) -> list[Clip]:
+    size = model.network.config.vector_size
+    vector = torch.full((size,), size**-0.5) if size else None
+    sounds = probe_sounds(model.network.config.sampling_rate)
+    return [Clip(model.feature_extractor.extract(sound), vector) for sound in sounds]
+
+
+def _recordings(model: SpeechModel, data: Data) -> list[Clip]:
+    config, rows, clips = model.network.config, load_split(data, "validation", read_text=False), []
+    for row in random.Random(0).sample(rows, min(len(rows), _MOST_RECORDINGS)):
+        recording = read_recording(row, config, None, None)
+        samples = recording.sides[0].samples[: round(DEFAULT_CHUNK_SECONDS * config.sampling_rate)]
+        vector = None if recording.vector is None else torch.from_numpy(recording.vector)
+        clips.append(Clip(model.feature_extractor.extract(samples), vector))
+    return clips
