@@ -50,6 +50,9 @@ class UsualTrainer(Trainer):
     def _can_use_lanes(self) -> bool:
         return False
 
+    def _can_replay(self) -> bool:
+        return False
+
 
 def measure(name: str, trainer: Trainer, warm_up: int, updates: int) -> float:
     """Print and give the seconds of audio trained on in a second."""
@@ -71,7 +74,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
     parser.add_argument("--batch-size", type=int, default=32)
-    parser.add_argument("--warm-up", type=int, default=50 if on_gpu else 1)
+    parser.add_argument("--warm-up", type=int, default=150 if on_gpu else 1)
     parser.add_argument("--updates", type=int, default=200 if on_gpu else 3)
     arguments = parser.parse_args()
 

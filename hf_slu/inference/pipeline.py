@@ -19,6 +19,8 @@ from hf_slu.inference.inputs import Recording, read_recording
 from hf_slu.inference.parts import Parts, frozen_values
 from hf_slu.inference.result import Result
 from hf_slu.model.loading import SpeechModel
+from hf_slu.model_folder import hub_options
+from hf_slu.publishing import Publishable
 
 Outcome = TypeVar("Outcome")
 
@@ -29,7 +31,7 @@ _OPTIONS = (("sampling_rate", "channel"), ("chunk_length_s", "batch_size"), ("gr
 _IGNORED_OPTIONS = ("return_timestamps", "stride_length_s", "local_files_only", "num_workers")
 
 
-class SLUPipeline(Pipeline):
+class SLUPipeline(Publishable, Pipeline):
     """What `pipeline("automatic-speech-recognition", model=...)` returns for a model of this package.
 
     Options, here or at each call:
@@ -70,7 +72,8 @@ class SLUPipeline(Pipeline):
     @classmethod
     def from_pretrained(cls, name: PathLike, **options: Any) -> "SLUPipeline":
         """Load a model folder or a Hub model."""
-        model = SpeechModel.load(name)
+        hub = {key: options.pop(key) for key in hub_options({}) if key in options}
+        model = SpeechModel.load(name, **hub)
         return cls(model.network, model.tokenizer, model.feature_extractor, **options)
 
     @property

@@ -11,10 +11,11 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 
+from hf_slu.cards import public_name, write_card
 from hf_slu.files import new_folder
 from hf_slu.model.loading import SpeechModel
 from hf_slu.model.network import SLUForCTC
-from hf_slu.training.card import model_card
+from hf_slu.model_folder import STAGES_FILE
 from hf_slu.training.corpus import Split
 from hf_slu.training.examples import Example
 from hf_slu.training.loop import Trainer
@@ -23,8 +24,6 @@ from hf_slu.training.run_folder import RunFolder
 from hf_slu.training.transfer import transfer
 
 logger = logging.getLogger(__name__)
-
-_HISTORY = "stages.json"
 
 Summary = dict[str, Any]
 
@@ -47,14 +46,15 @@ class Curriculum:
                 logger.info("%s: already finished", stage.name)
             else:
                 self._train(index, history)
-            history = json.loads((self.folder.stage(stage.name) / _HISTORY).read_bytes())
+            history = json.loads((self.folder.stage(stage.name) / STAGES_FILE).read_bytes())
         self.accelerator.wait_for_everyone()
         if self.accelerator.is_main_process:
             self.folder.finish(self.plan.stages[-1].name, history)
         return history
 
     def _train(self, index: int, history: list[Summary]) -> None:
-        stage, summary = self.plan.stages[index], self.plan.stages[index].summary()
+        stage = self.plan.stages[index]
+        summary = dict(stage.summary)
         logger.info(
             "%(stage)s: %(utterances)d utterances, %(hours).2f h, %(trained_parameters)d parameters to train",
             summary,
@@ -68,18 +68,29 @@ class Curriculum:
         best = progress.best
         summary |= {"skipped": summary["utterances"] - len(examples), "updates": progress.updates}
         summary |= {"best_epoch": best["epoch"], "validation_utterances": best["utterances"]}
+        summary |= self._data_names(stage)
         history = [*history, summary | {name: best[name] for name in ("wer", "cer", "u_cver")}]
         if self.accelerator.is_main_process:
             with new_folder(self.folder.stage(stage.name)) as draft:
                 model.save(draft)
                 if stage is self.plan.stages[-1]:
                     self.complete(draft, stage)
-                (draft / _HISTORY).write_text(json.dumps(history, indent=2))
-                (draft / "README.md").write_text(
-                    model_card(history, model.tokenizer.language), encoding="utf-8"
-                )
+                (draft / STAGES_FILE).write_text(json.dumps(history, indent=2))
+                write_card(draft, "train", base_model=self._base_model(index))
             self.folder.checkpoint(stage.name).unlink(missing_ok=True)
         self.accelerator.wait_for_everyone()
+
+    def _data_names(self, stage: StagePlan) -> dict[str, list[str]]:
+        recipe = self.plan.recipe
+        train = recipe.data_of(stage.settings)
+        return {
+            field: [public_name(recipe.corpora.get(name, name)) for name in names]
+            for field, names in (("data", train), ("validation_data", stage.settings.validation or train))
+        }
+
+    def _base_model(self, index: int) -> str | None:
+        starts = (stage.settings.init for stage in reversed(self.plan.stages[: index + 1]))
+        return next(filter(None, starts), self.plan.recipe.network.encoder)
 
     def _initial_model(self, index: int) -> SpeechModel:
         stage = self.plan.stages[index]

@@ -5,7 +5,7 @@ import math
 import os
 import time
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from hf_slu.training.batches import Part, Schedule, Updates
 from hf_slu.training.checkpoints import Progress, changing_weights, load_checkpoint, save_checkpoint
 from hf_slu.training.examples import Example
 from hf_slu.training.gradients import Gradient, in_turn, side_by_side
+from hf_slu.training.graphs import Replayed
 from hf_slu.training.validation import validate
 
 logger = logging.getLogger(__name__)
@@ -106,12 +107,21 @@ class Trainer:
             is_alone_on_cpu
             and accelerator.mixed_precision == "no"
             and min(torch.get_num_threads(), schedule.batch_size // schedule.accumulation) >= _CPU_LANES
-            and not self.optimizer.param_groups[1]["params"]
+            and not self._trains_encoder()
         )
+
+    def _can_replay(self) -> bool:
+        """A pretrained encoder hears each clip at its own length, which no graph can hold."""
+        return self.accelerator.device.type == "cuda" and not self._trains_encoder()
+
+    def _trains_encoder(self) -> bool:
+        return bool(self.optimizer.param_groups[1]["params"])
 
     def _gradient(self) -> AbstractContextManager[Gradient]:
         if self.lanes > 1:
             return side_by_side(self.network, self.lanes)
+        if self._can_replay():
+            return nullcontext(Replayed(self.network, self.accelerator, self.scaler))
         return in_turn(self.network, self.accelerator, self.scaler)
 
     def _load(self) -> Iterator[list[Part]]:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ class StagePlan:
     def examples(self, splits: Sequence[Split]) -> list[Example]:
         return list(make_examples(splits, self.config, self.language))
 
+    @cached_property
     def summary(self) -> dict[str, Any]:
         with torch.device("meta"):
             network = SLUForCTC(copy.deepcopy(self.config))
@@ -65,6 +67,7 @@ class StagePlan:
 class Plan:
     """`starts` holds the saved models that stages name in `init`."""
 
+    recipe: Recipe
     stages: Sequence[StagePlan]
     encoder: Encoder | None
     starts: Mapping[str, SpeechModel]
@@ -83,7 +86,8 @@ def make_plan(
         name: Corpus.decode(f"corpus-{number}", rows[name], highest_rate, cache)
         for number, name in enumerate(rows)
     }
-    return Plan(list(_plan_stages(recipe, corpora, encoder, starts, on_cpu, processes)), encoder, starts)
+    stages = list(_plan_stages(recipe, corpora, encoder, starts, on_cpu, processes))
+    return Plan(recipe, stages, encoder, starts)
 
 
 def _load_start(name: str) -> SpeechModel:

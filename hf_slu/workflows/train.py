@@ -57,7 +57,7 @@ def train(
     rows = {name: Rows.checked(*load_training_data(source)) for name, source in sources.items()}
 
     if dry_run:
-        return [stage.summary() for stage in _plan(checked, rows, cache=None).stages]
+        return [stage.summary for stage in _plan(checked, rows, cache=None).stages]
 
     folder, identity = RunFolder(str(checked.output)), _identity(checked, rows)
     folder.check(identity)
@@ -68,7 +68,7 @@ def train(
     with _claimed(folder, identity), _accelerator(checked, folder) as accelerator:
         plan = _plan(checked, rows, folder.cache)
         if accelerator.is_main_process:
-            folder.check_sizes([stage.summary() for stage in plan.stages])
+            folder.check_sizes([stage.summary for stage in plan.stages])
         complete = partial(fit_parts, order=checked.language_model_order)
         return Curriculum(plan, folder, accelerator, checked.checkpoint_seconds, complete).run()
 
