@@ -9,7 +9,18 @@ from hf_slu.errors import SLUError
 
 _REGISTRATION = "hf_slu.inference.registration"
 _CLASSES = ("SLUConfig", "SLUFeatureExtractor", "SLUForCTC", "SLUPipeline", "SLUProcessor", "SLUTokenizer")
-_FUNCTIONS = ("adapt", "lm", "load_metric", "predict", "prepare", "publish", "score", "synthesize", "train")
+_FUNCTIONS = (
+    "adapt",
+    "export",
+    "lm",
+    "load_metric",
+    "predict",
+    "prepare",
+    "publish",
+    "score",
+    "synthesize",
+    "train",
+)
 
 __all__ = ["SLUError", *_CLASSES, *_FUNCTIONS]
 

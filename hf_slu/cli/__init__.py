@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from hf_slu.cli import adapt, lm, predict, prepare, publish, score, synthesize, train
+from hf_slu.cli import adapt, export, lm, predict, prepare, publish, score, synthesize, train
 from hf_slu.errors import SLUError
 from hf_slu.progress import console
 
@@ -27,6 +27,7 @@ for command in (
     lm.lm,
     predict.predict,
     score.score,
+    export.export,
     publish.publish,
 ):
     app.command()(command)
