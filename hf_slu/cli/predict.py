@@ -14,9 +14,22 @@ from hf_slu.progress import console
 
 def predict(
     model: Annotated[str, typer.Argument(help="A model folder or a Hub model.")],
-    inputs: Annotated[list[str], typer.Argument(help="Audio files, folders of them, manifests or data.")],
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Audio files, folders of them, manifests, data or, for a text model, text files."
+        ),
+    ] = None,
     output: Annotated[Path | None, typer.Option(help="Write a .jsonl or .csv manifest here.")] = None,
     split: Annotated[str, typer.Option(help="The split to read, where data has several.")] = "test",
+    asr: Annotated[
+        str | None, typer.Option(help="For a text model: read what this recogniser hears.")
+    ] = None,
+    text: Annotated[list[str] | None, typer.Option(help="For a text model: a sentence to read.")] = None,
+    copy_audio: Annotated[
+        bool,
+        typer.Option("--copy-audio", help="Write audio that is inside the data as files beside the output."),
+    ] = False,
     channel: Annotated[int | None, typer.Option(min=0, help="Hear only this channel; 0 is the left.")] = None,
     chunk_seconds: Annotated[
         float | None, typer.Option(help="Hear long audio in such chunks. [default: 20]")
@@ -29,10 +42,12 @@ def predict(
     ] = None,
     n_best: Annotated[int | None, typer.Option(min=1, help="Also give this many alternatives.")] = None,
 ) -> None:
-    """Find the words and concepts of recordings, with their times."""
+    """Find the words and concepts of recordings, with their times, or the concepts and intents of text."""
     from hf_slu.corpora.tables import read_text
     from hf_slu.workflows.predict import stream_predictions
 
+    if not (given := [*(inputs or ()), *({"text": sentence} for sentence in text or ())]):
+        raise SLUError("name at least one input, or give --text")
     failures: list[SLUError] = []
 
     def report(failure: SLUError) -> None:
@@ -44,7 +59,17 @@ def predict(
     for name in (name for name, lines in listed.items() if not "".join(lines).strip()):
         raise SLUError(f"--values {name}: the file holds no value")
     rows = stream_predictions(
-        model, inputs, output, split, report, **hearing, greedy=greedy, values=listed, n_best=n_best
+        model,
+        given,
+        output,
+        split,
+        report,
+        asr,
+        copy_audio,
+        **hearing,
+        greedy=greedy,
+        values=listed,
+        n_best=n_best,
     )
     print_rows((row for row in rows if output is None), _cells)
     if failures:
@@ -61,5 +86,5 @@ def _cells(prediction: Row) -> Iterator[dict[str, str]]:
     }
     for concept in prediction["concepts"]:
         side = f" (channel {concept['channel']})" if "channel" in concept else ""
-        seconds = f"{concept['start']:.2f}–{concept['end']:.2f}"
+        seconds = "" if concept["start"] is None else f"{concept['start']:.2f}–{concept['end']:.2f}"
         yield {"id": "", "seconds": seconds, "concept": concept["label"] + side, "text": concept["value"]}

@@ -1,17 +1,23 @@
 """Manifests: JSON Lines or CSV files with one utterance a row."""
 
 import csv
+import io
 import json
+import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from hf_slu.corpora.records import COLUMNS, to_utterances
 from hf_slu.corpora.tables import escape_formula, read_table
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.files import PathLike, atomic_path
+
+logger = logging.getLogger(__name__)
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 
@@ -31,40 +37,90 @@ def read_manifest(
 
 
 def write_manifest(path: PathLike, rows: Iterable[Mapping[str, Any]]) -> None:
-    """Write CSV or TSV if the suffix says so, and JSON Lines otherwise.
+    """Write CSV or TSV if the suffix says so, and JSON Lines otherwise. The file appears whole or not at all.
 
     A row's `audio` is a path as this process would open it; the file holds it relative to its own folder.
     """
-    path = Path(path)
-    rows = _with_relative_audio(rows, path.absolute().parent.resolve())
-    with (
-        atomic_path(path) as draft,
-        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        if delimiter := _DELIMITERS.get(path.suffix.lower()):
-            _write_delimited(file, list(rows), delimiter)
-        else:
-            file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    writer = _Lines(path)
+    if writer.delimiter:
+        rows = list(rows)
+        writer.columns = list(dict.fromkeys(name for row in rows for name in row)) or ["id", "text"]
+    with atomic_path(path) as draft, draft.open("wb") as file:
+        file.write(writer.header())
+        file.writelines(map(writer.line, rows))
 
 
-def _with_relative_audio(rows: Iterable[Mapping[str, Any]], folder: Path) -> Iterator[Mapping[str, Any]]:
-    @cache
-    def relative(audio_folder: Path) -> Path:
-        return Path(os.path.relpath(audio_folder.resolve(), folder))
+@contextmanager
+def growing_manifest(
+    path: PathLike, columns: Iterable[str] = ()
+) -> Iterator[Callable[[Mapping[str, Any]], None]]:
+    """Yield a function that adds a row to the file at once, so that it is readable whenever the run stops.
 
-    for row in rows:
+    An earlier file at `path` stays until this one is complete: till then the rows go to `partial_path`.
+    A CSV file's first columns are `columns`.
+    """
+    target, writer = Path(path).resolve(), _Lines(path, columns)
+    growing = partial_path(path) if target.exists() else target
+    target.parent.mkdir(parents=True, exist_ok=True)
+    rows = 0
+
+    def add(row: Mapping[str, Any]) -> None:
+        nonlocal rows
+        header = writer.header()
+        writer.columns += [name for name in row if name not in writer.columns] if writer.delimiter else []
+        if not rows:
+            growing.write_bytes(writer.header())
+        elif writer.header() != header:
+            with growing.open("rb") as old, atomic_path(growing) as draft, draft.open("wb") as new:
+                old.seek(len(header))
+                new.write(writer.header())
+                shutil.copyfileobj(old, new)
+        with growing.open("ab") as file:
+            file.write(writer.line(row))
+        rows += 1
+
+    try:
+        yield add
+    except BaseException:
+        if rows:
+            logger.warning("Stopped early. The first %d rows are in %s.", rows, growing)
+        raise
+    if rows:
+        growing.replace(target)
+
+
+def partial_path(path: PathLike) -> Path:
+    path = Path(path).resolve()
+    return path.with_stem(f"{path.stem}.partial")
+
+
+class _Lines:
+    """Gives the bytes of a manifest at `path`, a line at a time."""
+
+    def __init__(self, path: PathLike, columns: Iterable[str] = ()) -> None:
+        self.delimiter, self.columns = _DELIMITERS.get(Path(path).suffix.lower()), list(columns)
+        folder = Path(path).absolute().parent.resolve()
+        self._relative = cache(lambda audio_folder: Path(os.path.relpath(audio_folder.resolve(), folder)))
+
+    def header(self) -> bytes:
+        return self._record(map(escape_formula, self.columns), csv.QUOTE_MINIMAL) if self.delimiter else b""
+
+    def line(self, row: Mapping[str, Any]) -> bytes:
         if row.get("audio"):
             audio = Path(row["audio"])
-            row = {**row, "audio": (relative(audio.parent) / audio.name).as_posix()}
-        yield row
+            row = {**row, "audio": (self._relative(audio.parent) / audio.name).as_posix()}
+        if not self.delimiter:
+            return _encoded(json.dumps(row, ensure_ascii=False) + "\n")
+        # A spreadsheet that splits at semicolons would find a formula inside a cell that is not quoted.
+        return self._record((_cell(row.get(name)) for name in self.columns), csv.QUOTE_NONNUMERIC)
+
+    def _record(self, cells: Iterable[Any], quoting: Any) -> bytes:
+        csv.writer(line := io.StringIO(), delimiter=self.delimiter or ",", quoting=quoting).writerow(cells)
+        return _encoded(line.getvalue())
 
 
-def _write_delimited(file: TextIO, rows: list[Mapping[str, Any]], delimiter: str) -> None:
-    header = list(dict.fromkeys(name for row in rows for name in row)) or ["id", "text"]
-    csv.writer(file, delimiter=delimiter).writerow(map(escape_formula, header))
-    # A spreadsheet that splits at semicolons would find a formula inside a cell that is not quoted.
-    writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows([_cell(row.get(name)) for name in header] for row in rows)
+def _encoded(line: str) -> bytes:
+    return line.encode(errors="backslashreplace")
 
 
 def _cell(value: Any) -> str | float | None:

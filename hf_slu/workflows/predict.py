@@ -1,29 +1,34 @@
 """`predict`: files, folders or data in; predictions out, as the rows of a manifest."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, replace
-from itertools import islice
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from accelerate.utils import gather_object
-
-from hf_slu.audio.reading import AUDIO_SUFFIXES, AudioSource
-from hf_slu.corpora.data import Data, load_split, split_names
-from hf_slu.corpora.manifest import write_manifest
-from hf_slu.corpora.tables import TABLE_SUFFIXES
+from hf_slu.corpora.data import Data
+from hf_slu.corpora.manifest import growing_manifest, write_manifest
 from hf_slu.corpora.utterance import Utterance
-from hf_slu.errors import SLUError
-from hf_slu.files import PathLike
-from hf_slu.inference.pipeline import SLUPipeline
+from hf_slu.errors import SLUError, located
+from hf_slu.files import PathLike, atomic_path
+from hf_slu.model_folder import CONFIG_FILE, SPEECH, fetch, read_config
 from hf_slu.progress import track
-from hf_slu.text.transforms import LabelTransform
-from hf_slu.workflows.processes import join_processes
+from hf_slu.workflows.predict_inputs import Inputs, check_output
+from hf_slu.workflows.predictors import (
+    Predictor,
+    cascade_predictor,
+    is_main_process,
+    speech_predictor,
+    text_predictor,
+)
+
+logger = logging.getLogger(__name__)
 
 Prediction = dict[str, Any]
 
-_ROWS_BETWEEN_GATHERS = 256
+_SUFFIX_BY_SIGNATURE = {b"fLaC": ".flac", b"RIFF": ".wav", b"OggS": ".ogg"}
 
 
 class UnreadInputs(SLUError):
@@ -37,19 +42,29 @@ class UnreadInputs(SLUError):
 
 def predict(
     model: PathLike,
-    inputs: "Data | Sequence[Data]",
+    inputs: "Data | Mapping[str, Any] | Sequence[Data | Mapping[str, Any]]",
     output: PathLike | None = None,
     *,
     split: str = "test",
+    asr: PathLike | None = None,
+    copy_audio: bool = False,
     **options: Any,
 ) -> list[Prediction]:
-    """Predict for audio files, folders of them, manifests, or one `split` of data.
+    """Predict with any model of this package. Inputs that cannot be read raise `UnreadInputs` at the end.
 
-    `options` are those of `SLUPipeline`. Inputs that cannot be read raise `UnreadInputs` at the end.
+    Args:
+        inputs: Audio files, folders of them, manifests, data, or rows such as `{"text": "to Lyon"}`.
+        output: A manifest, which gets each result as it comes.
+        split: The one to read, where data has several.
+        asr: For a text model, a recogniser whose words it reads in place of the rows' `text`.
+        copy_audio: Write audio that is stored inside the data as files beside `output`.
+        options: Those of `SLUPipeline`.
     """
     failures: list[SLUError] = []
     given = inputs if isinstance(inputs, list | tuple) else [inputs]
-    predictions = list(stream_predictions(model, given, output, split, failures.append, **options))
+    predictions = list(
+        stream_predictions(model, given, output, split, failures.append, asr, copy_audio, **options)
+    )
     if failures:
         raise UnreadInputs(failures, predictions)
     return predictions
@@ -61,98 +76,91 @@ def stream_predictions(
     output: PathLike | None,
     split: str,
     on_failure: Callable[[SLUError], object],
+    asr: PathLike | None = None,
+    copy_audio: bool = False,
     **options: Any,
 ) -> Iterator[Prediction]:
-    """Yield predictions in the inputs' order, and write `output` after the last.
+    """Yield predictions in the inputs' order, each once it is in `output`. None is kept in memory.
 
     Under `accelerate launch`, the processes share the rows, and the main one yields them all.
     """
-    _check_output(output, inputs)
-    utterances = _unique([utterance for given in inputs for utterance in _utterances(given, split)])
-    if options.get("channel") is not None:
-        utterances = [_on_channel(utterance, options["channel"]) for utterance in utterances]
-    state = join_processes()
-    slu = SLUPipeline.from_pretrained(model, device=state.device, **options)
-    config = slu.model.config
-    recorded = {} if config.transform == LabelTransform() else {"label_transform": asdict(config.transform)}
-    results = slu.stream(utterances[state.process_index :: state.num_processes])
-    if state.num_processes > 1:
-        results = _gathered(results)
-
-    predictions = []
-    for utterance, result in zip(track(utterances, "Predicting"), results, strict=True):
-        if not state.is_main_process:  # If it failed too, the launcher would stop the one that writes.
-            continue
-        if isinstance(result, SLUError):
-            on_failure(result)
+    if output:
+        check_output(output, inputs)
+    elif copy_audio:
+        raise SLUError("--copy-audio needs --output, since the files go beside it")
+    is_speech = read_config(fetch(model, [CONFIG_FILE]))["model_type"] == SPEECH
+    if is_speech and asr:
+        raise SLUError(f"{model} hears audio by itself; --asr is for a tagger or a theme classifier")
+    hears = bool(is_speech or asr)
+    given = Inputs.read(inputs, split, not hears, options.pop("channel", None) if hears else None)
+    options = {
+        name: value for name, value in options.items() if value not in (None, {}) and value is not False
+    }
+    if given.rows:
+        if is_speech:
+            predictor = speech_predictor(model, options)
         else:
-            prediction = _row(utterance, slu.tokenizer.language, config.vector_field) | result | recorded
-            predictions += [prediction] if output else []
-            yield prediction
-    if output and predictions:
-        write_manifest(output, predictions)
+            predictor = (
+                cascade_predictor(fetch(model), asr, options)
+                if asr
+                else text_predictor(fetch(model), options)
+            )
+        yield from _predictions(predictor, given.rows, output, copy_audio, on_failure)
+    if is_main_process():
+        for failure in given.missing:
+            on_failure(failure)
+        if output and not (given.rows or given.missing):
+            write_manifest(output, [])
 
 
-def _check_output(output: PathLike | None, inputs: Sequence[Any]) -> None:
-    """Refuse, before any work, an output that would take the place of the user's data."""
-    if output is None or not (path := Path(output).resolve()).exists():
+def _predictions(
+    predictor: Predictor,
+    rows: Sequence[Utterance],
+    output: PathLike | None,
+    copy_audio: bool,
+    on_failure: Callable[[SLUError], object],
+) -> Iterator[Prediction]:
+    results = predictor.stream(rows)
+    if not is_main_process():  # If it failed too, the launcher would stop the one that writes.
+        for _ in results:
+            pass
         return
-    places = [Path(given).resolve() for given in inputs if isinstance(given, str | os.PathLike)]
-    is_split = path.parent in places and path.stem.lower() in split_names(path.parent)
-    if path.is_dir() or path in places or is_split or path.suffix.lower() in AUDIO_SUFFIXES:
-        raise SLUError(f"{output} is an input or a folder; choose another output file")
+    columns = {name: None for row in rows for name in _kept_fields(row, predictor)}
+    with growing_manifest(output, columns) if output else nullcontext(lambda _: None) as write:
+        for row, result in zip(track(rows, "Predicting"), results, strict=True):
+            try:
+                if isinstance(result, SLUError):
+                    raise result
+                row = _with_audio_file(row, Path(output)) if output and copy_audio else row
+            except SLUError as failure:
+                on_failure(failure)
+                continue
+            write(prediction := {**_kept_fields(row, predictor), **result, **predictor.recorded})
+            yield prediction
 
 
-def _utterances(given: Any, split: str) -> list[Utterance]:
-    if isinstance(given, str | os.PathLike):
-        path = Path(given)
-        if path.is_dir() and not split_names(path):
-            files = sorted(
-                f for f in path.rglob("[!.]*") if f.suffix.lower() in AUDIO_SUFFIXES and f.is_file()
-            )
-            if not files:
-                raise SLUError(f"{path} holds no manifest and no {', '.join(sorted(AUDIO_SUFFIXES))} file")
-            return [Utterance(file.as_posix(), AudioSource(file)) for file in files]
-        suffix = path.suffix.lower()
-        if suffix in AUDIO_SUFFIXES or (path.is_file() and suffix not in (*TABLE_SUFFIXES, ".parquet")):
-            return [Utterance(os.fspath(given), AudioSource(path))]
-    return load_split(given, split, read_text=False)
-
-
-def _on_channel(utterance: Utterance, channel: int) -> Utterance:
-    if utterance.audio is None or utterance.audio.channel is not None:
-        return utterance
-    return replace(utterance, audio=replace(utterance.audio, channel=channel))
-
-
-def _unique(utterances: Sequence[Utterance]) -> list[Utterance]:
-    """A file that is named twice is heard once; two different rows cannot share an id."""
-    by_id: dict[str, Utterance] = {}
-    for utterance in utterances:
-        if (first := by_id.setdefault(utterance.id, utterance)) != utterance:
-            raise SLUError(
-                f"{utterance.origin}: the id {utterance.id!r} is also that of {first.origin or 'a file'}"
-            )
-    return list(by_id.values())
-
-
-def _gathered(share: Iterator[Any]) -> Iterator[Any]:
-    while any(blocks := gather_object([list(islice(share, _ROWS_BETWEEN_GATHERS))])):
-        for position in range(len(blocks[0])):
-            yield from (block[position] for block in blocks if position < len(block))
-
-
-def _row(utterance: Utterance, language: str | None, vector_field: str | None) -> Prediction:
+def _kept_fields(row: Utterance, predictor: Predictor) -> Prediction:
     """Keep what lets the prediction serve as the next input."""
-    row: Prediction = {"id": utterance.id}
-    if (audio := utterance.audio) and isinstance(audio.file, Path):
-        row |= {
+    kept: Prediction = {"id": row.id}
+    if (audio := row.audio) and isinstance(audio.file, Path):
+        kept |= {
             "audio": audio.file.as_posix(),
             "start": audio.start,
             "end": audio.end,
             "channel": audio.channel,
         }
-    row |= {"speaker": utterance.speaker, "language": utterance.language or language}
-    if vector_field:
-        row[vector_field] = utterance.extra.get(vector_field)
-    return {name: value for name, value in row.items() if value is not None}
+    kept |= {"speaker": row.speaker, "language": row.language or predictor.language}
+    kept |= {name: row.extra.get(name) for name in ("conversation", *predictor.kept)}
+    return {name: value for name, value in kept.items() if value is not None}
+
+
+def _with_audio_file(row: Utterance, output: Path) -> Utterance:
+    """A manifest cannot point inside a Parquet file. Files are named by content, so none is ever changed."""
+    if row.audio is None or not (callable(stored := row.audio.file) or isinstance(stored, bytes)):
+        return row
+    with located(row.origin):
+        content = stored() if callable(stored) else stored
+    name = sha256(content).hexdigest()[:24] + _SUFFIX_BY_SIGNATURE.get(content[:4], "")
+    with atomic_path(file := output.with_name(f"{output.stem}_audio") / name) as draft:
+        draft.write_bytes(content)
+    return replace(row, audio=replace(row.audio, file=file))

@@ -1,10 +1,13 @@
 import shutil
+from itertools import islice
 
 import numpy as np
 import pytest
 import soundfile
 
 import hf_slu
+from hf_slu.corpora.manifest import growing_manifest, read_manifest
+from hf_slu.workflows.predict import stream_predictions
 from running import hf_slu_command
 from tones import RATE, read_rows, voice, write_rows
 
@@ -70,3 +73,39 @@ def test_a_chosen_channel_is_recorded_so_that_the_output_can_be_the_next_input(t
     soundfile.write(tmp_path / "call.wav", np.stack(sides, axis=1), RATE)
     hf_slu.predict(tone_model, tmp_path / "call.wav", tmp_path / "out.jsonl", channel=1)
     assert [row["transcript"] for row in hf_slu.predict(tone_model, tmp_path / "out.jsonl")] == ["an bern"]
+
+
+@pytest.mark.parametrize("name", ["gone.xyz", "gone", "gone.jsonl"])
+def test_a_missing_input_of_any_kind_costs_only_its_own_result(tone_model, tone_corpus, tmp_path, name):
+    status, rows, errors = hf_slu_command(
+        "predict", tone_model, tmp_path / name, tone_corpus / "audio/test-0.wav"
+    )
+    assert (status, len(rows), errors) == (2, 1, f"error: {tmp_path / name}: no such file or folder\n")
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv"])
+def test_an_interrupted_run_is_readable_and_spares_an_earlier_output(
+    tone_model, tone_corpus, tmp_path, suffix
+):
+    output, partial = tmp_path / f"out{suffix}", tmp_path / f"out.partial{suffix}"
+
+    def ids_after(count, file):
+        run = stream_predictions(tone_model, [tone_corpus], output, "test", pytest.fail)
+        list(islice(run, count))
+        ids = [row.id for row in read_manifest(file)]  # While the run is still under way.
+        run.close()
+        return ids
+
+    assert ids_after(3, output) == ["test-0", "test-1", "test-2"]
+    hf_slu.predict(tone_model, tone_corpus, output)
+    complete = output.read_bytes()
+    assert (len(read_manifest(output)), partial.exists()) == (12, False)
+    assert ids_after(2, partial) == ["test-0", "test-1"]
+    assert output.read_bytes() == complete
+
+
+def test_a_growing_csv_file_takes_a_new_column(tmp_path):
+    with growing_manifest(tmp_path / "out.csv", ["id"]) as add:
+        add({"id": "a", "text": "x"})
+        add({"speaker": "é", "id": "b", "text": "y"})
+    assert [(row.id, row.speaker) for row in read_manifest(tmp_path / "out.csv")] == [("a", None), ("b", "é")]

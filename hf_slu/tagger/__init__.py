@@ -1,0 +1,1 @@
+"""The text tagger: plain text in, tagged text out."""

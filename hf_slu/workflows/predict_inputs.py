@@ -1,0 +1,94 @@
+"""What `predict` may be given, brought to one list of rows."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from hf_slu.audio.reading import AUDIO_SUFFIXES, AudioSource
+from hf_slu.corpora.data import load_split, split_names
+from hf_slu.corpora.manifest import partial_path
+from hf_slu.corpora.records import to_utterances
+from hf_slu.corpora.tables import TABLE_SUFFIXES, Row
+from hf_slu.corpora.utterance import Utterance
+from hf_slu.errors import SLUError
+from hf_slu.files import PathLike
+from hf_slu.workflows.sentences import read_sentences
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """`missing` has an error for each input that is not there."""
+
+    rows: Sequence[Utterance]
+    missing: Sequence[SLUError]
+
+    @classmethod
+    def read(cls, inputs: Sequence[Any], split: str, read_text: bool, channel: int | None) -> "Inputs":
+        rows: list[Utterance] = []
+        missing = []
+        if loose := [given for given in inputs if isinstance(given, Mapping) and _is_row(given)]:
+            numbered = (Row({**fields}, f"input {number}") for number, fields in enumerate(loose, 1))
+            loose = to_utterances(numbered, Path(), read_text=read_text)[::-1]
+        for given in inputs:
+            try:
+                rows += [loose.pop()] if _is_row(given) else _rows(given, split, read_text)
+            except SLUError as error:
+                if not _is_path(given) or Path(given).exists():
+                    raise
+                missing.append(error)
+        return cls([_on_channel(row, channel) for row in _unique(rows)], missing)
+
+
+def check_output(output: PathLike, inputs: Sequence[Any]) -> None:
+    """Refuse, before any work, an output that would take the place of the user's data."""
+    if not (path := Path(output).resolve()).exists():
+        return
+    places = {Path(given).resolve() for given in inputs if _is_path(given)}
+    is_split = path.parent in places and path.stem.lower() in split_names(path.parent)
+    is_input = not places.isdisjoint([path, partial_path(path)])
+    if not path.is_file() or is_input or is_split or path.suffix.lower() in AUDIO_SUFFIXES:
+        raise SLUError(f"{output} is an input or a folder; choose another output file")
+
+
+def _is_path(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _is_row(given: Any) -> bool:
+    return isinstance(given, Mapping) and ("text" in given or "audio" in given)
+
+
+def _rows(given: Any, split: str, read_text: bool) -> list[Utterance]:
+    if _is_path(given):
+        path = Path(given)
+        if path.is_dir() and not split_names(path):
+            files = sorted(
+                f for f in path.rglob("[!.]*") if f.suffix.lower() in AUDIO_SUFFIXES and f.is_file()
+            )
+            if not files:
+                raise SLUError(f"{path} holds no manifest and no {', '.join(sorted(AUDIO_SUFFIXES))} file")
+            return [Utterance(file.as_posix(), AudioSource(file)) for file in files]
+        suffix = path.suffix.lower()
+        is_other_file = path.is_file() and suffix not in (*TABLE_SUFFIXES, ".parquet")
+        if read_text and is_other_file and suffix not in AUDIO_SUFFIXES:
+            return read_sentences(path)
+        if suffix in AUDIO_SUFFIXES or is_other_file:
+            return [Utterance(os.fspath(given), AudioSource(path))]
+    return load_split(given, split, read_text=read_text)
+
+
+def _on_channel(row: Utterance, channel: int | None) -> Utterance:
+    if channel is None or row.audio is None or row.audio.channel is not None:
+        return row
+    return replace(row, audio=replace(row.audio, channel=channel))
+
+
+def _unique(rows: Sequence[Utterance]) -> list[Utterance]:
+    """A file that is named twice is heard once; two different rows cannot share an id."""
+    by_id: dict[str, Utterance] = {}
+    for row in rows:
+        if (first := by_id.setdefault(row.id, row)) is not row and first != row:
+            raise SLUError(f"{row.origin}: the id {row.id!r} is also that of {first.origin or 'a file'}")
+    return list(by_id.values())
