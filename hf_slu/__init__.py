@@ -20,6 +20,7 @@ _FUNCTIONS = (
     "score",
     "synthesize",
     "train",
+    "train_tagger",
 )
 
 __all__ = ["SLUError", *_CLASSES, *_FUNCTIONS]

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from hf_slu.cli import adapt, export, lm, predict, prepare, publish, score, synthesize, train
+from hf_slu.cli import adapt, export, lm, predict, prepare, publish, score, synthesize, train, train_tagger
 from hf_slu.errors import SLUError
 from hf_slu.progress import console
 
@@ -24,6 +24,7 @@ for command in (
     synthesize.synthesize,
     train.train,
     adapt.adapt,
+    train_tagger.train_tagger,
     lm.lm,
     predict.predict,
     score.score,
