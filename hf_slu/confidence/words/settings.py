@@ -1,0 +1,34 @@
+"""What a user may choose about the word error detector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from hf_slu.errors import SLUError, nearest
+
+Method = Literal["auto", "posterior", "logistic", "network", "crf"]
+Fusion = Literal["concatenation", "pca", "autoencoder", "denoising"]
+Prosody = Literal["none", "timing", "pitch"]
+
+
+@dataclass(frozen=True)
+class WordSettings:
+    """`auto` takes the posterior, the logistic regression or the network, whichever cross-fitting finds best.
+
+    Each of `embeddings` is a word2vec or GloVe file, a Transformers encoder, or "cbow" or "skipgram" for vectors
+    trained on the text. `timing` is durations, pauses and loudness; `pitch` adds the voice's pitch to them.
+    """
+
+    method: Method = "auto"
+    embeddings: Sequence[str] = ()
+    fusion: Fusion = "concatenation"
+    prosody: Prosody = "timing"
+
+    def __post_init__(self) -> None:
+        for name, kind in (("method", Method), ("fusion", Fusion), ("prosody", Prosody)):
+            if (given := getattr(self, name)) not in get_args(kind):
+                raise SLUError(f"unknown {name} {given!r}; {nearest(str(given), get_args(kind))}")
+        if self.embeddings and self.method in ("posterior", "crf"):
+            raise SLUError(f"the {self.method} method reads no embeddings; choose network, logistic or auto")
+        if self.fusion != "concatenation" and not self.embeddings:
+            raise SLUError(f"the fusion {self.fusion!r} needs embeddings to join")
