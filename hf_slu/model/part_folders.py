@@ -6,18 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from hf_slu.files import PathLike
-from hf_slu.model_folder import COMPANIONS, copy_companions, fetch, hub_options, part_folders
-
-__all__ = ["copy_parts", "find_home", "find_parts", "hub_options"]
+from hf_slu.model_folder import COMPANIONS, copy_companions, fetch
 
 
 def find_home(source: PathLike, parts: Sequence[str], options: Mapping[str, Any]) -> Path:
     """Give the folder that the weights came from, and download the rest of that revision if need be."""
     return fetch(source, [*COMPANIONS, *(f"{part}/*" for part in parts)], **options).absolute()
-
-
-def find_parts(source: PathLike, parts: Sequence[str], options: Mapping[str, Any]) -> dict[str, Path]:
-    return part_folders(find_home(source, parts, options), parts)
 
 
 def copy_parts(folders: Mapping[str, Path], target: PathLike, home: Path | None = None) -> None:
