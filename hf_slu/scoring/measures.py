@@ -24,6 +24,7 @@ from hf_slu.scoring.ser import slot_errors
 from hf_slu.scoring.slots import Placement, place
 from hf_slu.scoring.slu_f1 import slu_f1_tallies
 from hf_slu.scoring.transcripts import character_tally
+from hf_slu.text.tagged import TaggedText
 
 Variant = Literal["sclite", "speechbrain"]
 # Each utterance's fillers in the reference, and in the hypothesis.
@@ -32,7 +33,10 @@ Fillers = tuple[list[list[Filler]], list[list[Filler]]]
 
 @dataclass(frozen=True)
 class Measures:
-    """One system's counts. `definitions` holds those that differ from the usual ones."""
+    """One system's counts. `definitions` holds those that differ from the usual ones.
+
+    Tagged text also leaves its `comparison`, and the `training` texts, prepared as the references were.
+    """
 
     ids: Sequence[str]
     speakers: Sequence[str | None]
@@ -41,41 +45,43 @@ class Measures:
     definitions: Mapping[str, str] = field(default_factory=dict)
     missing: int = 0
     extra: int = 0
+    comparison: "Comparison | None" = None
+    training: Sequence[TaggedText] | None = None
 
 
 class Comparison:
     """Each method gives tallies by name. What several need, such as an alignment, is made once."""
 
     def __init__(self, pairs: Sequence[Pair], variant: Variant = "sclite") -> None:
-        self._pairs = pairs
+        self.pairs = pairs
         self._variant = variant
         self._references = [pair.reference for pair in pairs]
         self._hypotheses = [pair.hypothesis for pair in pairs]
 
     @property
     def has_concepts(self) -> bool:
-        return any(pair.reference.concepts or pair.hypothesis.concepts for pair in self._pairs)
+        return any(pair.reference.concepts or pair.hypothesis.concepts for pair in self.pairs)
 
     @property
     def words_differ(self) -> bool:
-        return any(pair.reference.words != pair.hypothesis.words for pair in self._pairs)
+        return any(pair.reference.words != pair.hypothesis.words for pair in self.pairs)
 
     def word_errors(self) -> dict[str, Tally]:
         said, heard = self._words
         alignments = (
-            align_all(said, heard, SPEECHBRAIN) if self._variant == "speechbrain" else self._word_alignments
+            align_all(said, heard, SPEECHBRAIN) if self._variant == "speechbrain" else self.word_alignments
         )
         return {"wer": Tally.of_alignments(alignments), "character_error_rate": character_tally(said, heard)}
 
     def concept_errors(self) -> dict[str, Tally]:
         if self._variant == "speechbrain":
             return self._speechbrain_errors()
-        by_words = align_all(*self._labelled_words) if self._has_values else self._value_alignments
-        alignments = {"cer": self._label_alignments, "cver": self._value_alignments, "u_cver": by_words}
+        by_words = align_all(*self._labelled_words) if self._has_values else self.value_alignments
+        alignments = {"cer": self._label_alignments, "cver": self.value_alignments, "u_cver": by_words}
         return {name: Tally.of_alignments(each) for name, each in alignments.items()}
 
     def slot_errors(self) -> dict[str, Tally]:
-        placements = list(map(place, self._references, self._hypotheses, self._word_alignments))
+        placements = list(map(place, self._references, self._hypotheses, self.word_alignments))
         return {"ser": _slot_tally(slot_errors, placements), "eter": _slot_tally(entity_errors, placements)}
 
     def f1(self) -> dict[str, Tally]:
@@ -89,18 +95,18 @@ class Comparison:
         return slu_f1_tallies(*self._labelled_words)
 
     def concept_confidence(self) -> dict[str, Tally]:
-        scores = [pair.concept_scores or () for pair in self._pairs]
+        scores = [pair.concept_scores or () for pair in self.pairs]
         if not _one_for_each(scores, self._labels[1]):
             return {}
         return {
-            "nce": _confidence(self._value_alignments, scores),
+            "nce": _confidence(self.value_alignments, scores),
             "label_nce": _confidence(self._label_alignments, scores),
         }
 
     def word_confidence(self) -> dict[str, Tally]:
-        scores = [pair.word_scores or () for pair in self._pairs]
+        scores = [pair.word_scores or () for pair in self.pairs]
         return (
-            {"word_nce": _confidence(self._word_alignments, scores)}
+            {"word_nce": _confidence(self.word_alignments, scores)}
             if _one_for_each(scores, self._words[1])
             else {}
         )
@@ -108,7 +114,7 @@ class Comparison:
     def unseen_errors(self, seen: Collection[Filler]) -> dict[str, Tally]:
         """Count the reference's label-value pairs that are not in `seen`, and those that CVER finds wrong."""
         rows = []
-        for reference, alignment in zip(self._references, self._value_alignments, strict=True):
+        for reference, alignment in zip(self._references, self.value_alignments, strict=True):
             judged = zip(valued(reference), alignment.correct_in_reference(), strict=True)
             unseen = [correct for filler, correct in judged if filler not in seen]
             rows.append((unseen.count(False), len(unseen)))
@@ -139,7 +145,7 @@ class Comparison:
         return list(map(labelled_words, self._references)), list(map(labelled_words, self._hypotheses))
 
     @cached_property
-    def _word_alignments(self) -> list[Alignment]:
+    def word_alignments(self) -> list[Alignment]:
         return align_all(*self._words)
 
     @cached_property
@@ -147,7 +153,7 @@ class Comparison:
         return align_all(*self._labels)
 
     @cached_property
-    def _value_alignments(self) -> list[Alignment]:
+    def value_alignments(self) -> list[Alignment]:
         return align_all(*self.fillers)
 
     def _speechbrain_errors(self) -> dict[str, Tally]:

@@ -10,7 +10,7 @@ from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
 from hf_slu.scoring.counts import Tally
 from hf_slu.scoring.figures import definitions_for
-from hf_slu.scoring.fillers import Filler, valued
+from hf_slu.scoring.fillers import valued
 from hf_slu.scoring.measures import Comparison, Measures, Variant, accuracy
 from hf_slu.scoring.pairs import Pair, Preparation
 from hf_slu.text.tagged import STAR, TaggedText
@@ -79,26 +79,25 @@ class ManifestScorer:
         pairs = [prepare(_pair(r, p), self.language or r.language or p.language) for r, p in rows]
         _report_unusable_scores(pairs, measures.ids)
         comparison = Comparison(pairs, self.variant)
+        training = None if self.train is None else self._training_texts(prepare)
         tallies: dict[str, Tally] = {}
         if not (trained_with and trained_with.star):
             tallies |= comparison.word_errors() | comparison.word_confidence()
         if comparison.has_concepts:
             tallies |= comparison.concept_errors() | comparison.slot_errors() | comparison.f1()
             tallies |= comparison.slu_f1() | comparison.concept_confidence()
-            if self.train is not None:
-                tallies |= comparison.unseen_errors(self._seen(prepare))
+            if training is not None:
+                tallies |= comparison.unseen_errors({filler for text in training for filler in valued(text)})
             measures = replace(measures, fillers=comparison.fillers)
         label_set = self.labels or (trained_with or LabelTransform()).labels
         definitions = definitions_for(self.variant, label_set, self.normalize, comparison.words_differ)
-        return replace(measures, tallies=tallies, definitions=definitions)
-
-    def _seen(self, prepare: Preparation) -> set[Filler]:
-        texts = (
-            prepare.reference(row.text, self.language or row.language)
-            for row in self._training_rows
-            if row.text
+        return replace(
+            measures, tallies=tallies, definitions=definitions, comparison=comparison, training=training
         )
-        return {filler for text in texts for filler in valued(text)}
+
+    def _training_texts(self, prepare: Preparation) -> list[TaggedText]:
+        rows = self._training_rows
+        return [prepare.reference(row.text, self.language or row.language) for row in rows if row.text]
 
     @cached_property
     def _training_rows(self) -> list[Utterance]:

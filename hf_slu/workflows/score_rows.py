@@ -26,13 +26,13 @@ class Rows(NamedTuple):
     named: bool = True
 
 
-def read_rows(source: Source, split: str, hypotheses: bool = False) -> Rows:
+def read_rows(source: Source, split: str, hypotheses: bool = False, read_audio: bool = False) -> Rows:
     if isinstance(source, list | tuple):
         side = "hypothesis" if hypotheses else "reference"
         rows = [Row(_fields(item, f"{side} {n}"), f"{side} {n}") for n, item in enumerate(source, 1)]
         named = all(row.fields.get("id") is not None for row in rows)
         return Rows(
-            to_utterances(rows, Path(), hypotheses=hypotheses, read_audio=False), named and bool(rows)
+            to_utterances(rows, Path(), hypotheses=hypotheses, read_audio=read_audio), named and bool(rows)
         )
     if suffix_of(source) == ".trn":
         rows = [
@@ -40,7 +40,7 @@ def read_rows(source: Source, split: str, hypotheses: bool = False) -> Rows:
             for s in read_trn(path_of(source))
         ]
         return Rows(to_utterances(rows, Path(), hypotheses=hypotheses))
-    return Rows(load_split(source, split, hypotheses=hypotheses, read_audio=False))
+    return Rows(load_split(source, split, hypotheses=hypotheses, read_audio=read_audio))
 
 
 def pair_rows(references: Rows, hypotheses: Rows) -> Sequence[Utterance | None]:
