@@ -13,6 +13,7 @@ from hf_slu.decoding.compiled import entry_point, inner
 from hf_slu.decoding.greedy import FrameScores
 from hf_slu.decoding.language_model import Beam, Weights
 from hf_slu.decoding.ngrams import Records
+from hf_slu.decoding.paths import STEP
 from hf_slu.decoding.readings import (
     IN_FILLER,
     IN_WORD,
@@ -28,24 +29,11 @@ from hf_slu.decoding.readings import (
 )
 from hf_slu.decoding.tables import NONE, Tables
 
-STEP = np.dtype(
-    [
-        ("kept_stack", "i8"),
-        ("stack", "i8"),
-        ("previous", "i4"),
-        ("symbol", "i4"),
-        ("start", "i4"),
-        ("stop", "i4"),
-        ("probability", "f4"),
-        ("begins_word", "?"),
-        ("is_filler", "?"),
-    ],
-    align=True,
-)
 _STATUS = np.dtype(
     [("margin", "f8"), ("width", "i8"), ("n_best", "i8"), ("floor", "f8"), ("count", "i8"), ("best", "i8")]
 )
 _BINS = 64
+_ROOM_A_RUNNER_UP = 4
 _UNFINISHED_VALUE = 20.0
 
 
@@ -67,7 +55,7 @@ class Workspace(NamedTuple):
 
     @classmethod
     def of(cls, tables: Tables, beam: Beam, n_best: int, frames: int) -> "Workspace":
-        width = (beam.width + len(tables.first_contexts)) * n_best
+        width = beam.width + len(tables.first_contexts) + _ROOM_A_RUNNER_UP * (n_best - 1)
         status = np.array([(beam.margin, width, n_best, 0, 0, 0)], _STATUS)
         table = np.empty(1 << (6 * width).bit_length(), np.int32)
         return cls(
@@ -288,18 +276,3 @@ def _conclude(source: Reading, tables: Tables, weights: Weights, found: Records,
         finish(tables, weights, reading)
         reading.future = 0
         _add(reading, pool)
-
-
-@entry_point
-def trace_back(steps: Records, last: int, scores: FrameScores, blank: int, path: Records) -> int:
-    """Fill the end of `path` with a reading's steps, and say where they begin."""
-    position, limit = len(path), len(scores)
-    while last != NONE:
-        position -= 1
-        path[position] = steps[last]
-        step = path[position]
-        step.stop, peak = step.start + 1, scores[step.start, step.symbol]
-        while step.stop < limit and scores[step.stop, step.symbol] > scores[step.stop, blank]:
-            step.stop, peak = step.stop + 1, max(peak, scores[step.stop, step.symbol])
-        step.probability, last, limit = math.exp(peak), step.previous, step.start
-    return position

@@ -53,6 +53,11 @@ class WordClass:
         return f"[{self.name}:{self.label}]" if self.label else f"[{self.name}]"
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        arcs = grammar(self.language, self.beyond).arcs if self.beyond and self.beyond != WORDS else ()
+        return frozenset(" ".join(self.counts).split()).union(*arcs)
+
+    @cached_property
     def graphs(self) -> list[tuple[float, Records]]:
         """The letters of the listed values and of the others, each with its log probability."""
         novelty = 0.0 if self.beyond is None else _novelty(self.counts)

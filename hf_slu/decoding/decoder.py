@@ -24,7 +24,10 @@ class Decoder(Protocol):
     def with_values(self, name: str, phrases: Sequence[str]) -> tuple[Self, set[str]]:
         """Replace the values of a slot or a label, and name the labels that this changes."""
 
-    def decode(self, scores: FrameScores, n_best: int = 1) -> list[Hypothesis]:
-        """Give at most `n_best` different texts, the best first."""
+    def knows(self, word: str) -> bool:
+        """Whether the word is one of the n-grams', or of a class's values or numbers."""
+
+    def decode(self, scores: FrameScores, n_best: int = 1, *, far: bool = False) -> list[Hypothesis]:
+        """Give at most `n_best` different texts, the best first. `far` seeks unlikely ones too."""
 
     def save(self, folder: Path) -> None: ...

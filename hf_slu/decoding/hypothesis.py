@@ -33,6 +33,10 @@ class Hypothesis:
     posterior: float = 1.0
     on_topic: float | None = None
 
+    @property
+    def is_off_topic(self) -> bool:
+        return self.on_topic is not None and self.on_topic < 0.5
+
     @classmethod
     def from_symbols(cls, symbols: Iterable[Emission], max_depth: int) -> "Hypothesis":
         """Join letters into words, each as probable as its weakest letter, and repair the markers."""

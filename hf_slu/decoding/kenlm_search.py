@@ -68,6 +68,7 @@ class KenLMSearch:
                     f"{path}: it holds {word}, and a KenLM binary file can have no class, and no marker but "
                     f"the network's own openers and {CLOSER!r}; give its ARPA file or its text instead"
                 )
+        self._words = frozenset(words)
         config = kenlm.Config()
         config.show_progress = False
         try:
@@ -104,7 +105,10 @@ class KenLMSearch:
             "a KenLM binary file cannot take values; make the language model from text or an ARPA file"
         )
 
-    def decode(self, scores: FrameScores, n_best: int = 1) -> list[Hypothesis]:
+    def knows(self, word: str) -> bool:
+        return word in self._words
+
+    def decode(self, scores: FrameScores, n_best: int = 1, *, far: bool = False) -> list[Hypothesis]:
         check_shape(scores, self.symbols)
         spaced, frames = with_room_for_spaces(scores, self.symbols)
         with self._lock:  # Copies with other settings share the decoder.

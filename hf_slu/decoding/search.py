@@ -2,29 +2,31 @@
 
 import copy
 import heapq
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import log_expit, logsumexp, softmax
+from scipy.special import log_expit, logsumexp
 
 from hf_slu.decoding import beam
 from hf_slu.decoding.classes import WordClass
 from hf_slu.decoding.closed_lists import ClosedList
 from hf_slu.decoding.greedy import FrameScores, check_shape, decode_greedily
-from hf_slu.decoding.hypothesis import Emission, Hypothesis
-from hf_slu.decoding.language_model import Blank, LanguageModel
+from hf_slu.decoding.hypothesis import Hypothesis
+from hf_slu.decoding.language_model import Beam, Blank, LanguageModel
+from hf_slu.decoding.paths import Paths
 from hf_slu.decoding.segments import cut_at_pauses, join
 from hf_slu.decoding.tables import NONE, lay_out, with_classes
 from hf_slu.decoding.topic import TopicJudge
 from hf_slu.errors import SLUError, nearest
-from hf_slu.model.tokenization import WORD_BOUNDARY, SLUTokenizer
-from hf_slu.text.tagged import CLOSER, MAX_DEPTH, TaggedText, opener
+from hf_slu.model.tokenization import SLUTokenizer
+from hf_slu.text.tagged import MAX_DEPTH, TaggedText
 
 MAX_N_BEST = 100
-_N_BEST_MARGIN = 25.0  # The runners-up may be far behind.
+_FAR_MARGIN = 25.0
 _IMPOSSIBLE = -1e4
 
 
@@ -84,66 +86,75 @@ class BeamSearch:
         other._take_classes()
         return other, {each.label for each in classes if each.label}
 
+    def knows(self, word: str) -> bool:
+        return word in self.model.numbers or any(word in each.words for each in self.model.classes)
+
     def save(self, folder: Path) -> None:
         self.model.save(folder)
 
-    def decode(self, scores: FrameScores, n_best: int = 1) -> list[Hypothesis]:
-        """Give at most `n_best` different texts, the best first."""
+    def decode(self, scores: FrameScores, n_best: int = 1, *, far: bool = False) -> list[Hypothesis]:
+        """Give at most `n_best` different texts. The first is the best, and the same whatever `n_best` is.
+
+        The runners-up are those within the beam's margin. `far` seeks others too, which takes longer.
+        """
         if not 1 <= n_best <= MAX_N_BEST:
             raise SLUError(f"n_best must be from 1 to {MAX_N_BEST}, not {n_best}")
         check_shape(scores, self.symbols)
         scores = np.fmin(np.fmax(scores, _IMPOSSIBLE), 0, dtype=np.float32, order="C")
         best: list[tuple[float, tuple[Hypothesis, ...]]] = [(0.0, ())]
         for segment in cut_at_pauses(scores, self.symbols, self.max_depth, self.frame_seconds):
-            found = self._decode_segment(scores[segment], segment.start, n_best)
+            found = self._decode_segment(scores[segment], segment.start, n_best, far)
             longer = ((score + last.score, (*earlier, last)) for score, earlier in best for last in found)
             best = heapq.nlargest(n_best, longer, key=lambda candidate: candidate[0])
-        if len(best) == 1:
-            return [join(best[0][1])]
-        posteriors = softmax([score for score, _ in best]).tolist()
-        return [replace(join(parts), posterior=p) for (_, parts), p in zip(best, posteriors, strict=True)]
+        odds = [math.exp(score - best[0][0]) for score, _ in best]
+        return [
+            replace(join(parts), posterior=odd / sum(odds))
+            for (_, parts), odd in zip(best, odds, strict=True)
+        ]
 
-    def _decode_segment(self, scores: FrameScores, first_frame: int, n_best: int) -> list[Hypothesis]:
-        margin = max(self.model.beam.margin, _N_BEST_MARGIN if n_best > 1 else 0)
-        space = beam.Workspace.of(self._tables, self.model.beam._replace(margin=margin), n_best, len(scores))
+    def _decode_segment(
+        self, scores: FrameScores, first_frame: int, n_best: int, far: bool
+    ) -> list[Hypothesis]:
         searched = _with_blank_moved(scores, self._tables.blank, self.model.blank)
-        count = beam.search(searched, self._tables, self.model.weights, space)
-        readings = space.pool.readings[:count][["score", "step", "entry", "is_empty", "fillers"]].tolist()
-        by_text: dict[TaggedText, Hypothesis] = {}
-        for score, step, entry, is_empty, _ in sorted(readings, reverse=True):
-            path = np.empty(len(scores), beam.STEP)
-            path = path[beam.trace_back(space.steps, step, scores, self._tables.blank, path) :]
-            found = Hypothesis.from_symbols(self._emissions(path, first_frame), self.max_depth)
-            text = found.text
-            if entry != NONE and not is_empty and self._tables.class_entries[entry]["label"] != NONE:
-                text = replace(
-                    text, concepts=text.concepts[:-1]
-                )  # The recording stops partway through its value.
-            by_text.setdefault(text, Hypothesis(text, found.words, score))
-        hypotheses = list(by_text.values())
-        if self.model.topic is None:
-            return hypotheses
-        own = decode_greedily(scores, self.symbols, self.max_depth)
-        words = tuple(w._replace(start=first_frame + w.start, stop=first_frame + w.stop) for w in own.words)
-        own = Hypothesis(own.text, words, float(searched.max(axis=1).sum()))
-        return self._judge.judge(hypotheses, max(readings)[-1], own, self.model.topic)
+        best, fillers = next(self._search(searched, scores, first_frame, self.model.beam, 1))
+        if self.model.topic is not None:
+            own = decode_greedily(scores, self.symbols, self.max_depth)
+            words = tuple(
+                w._replace(start=first_frame + w.start, stop=first_frame + w.stop) for w in own.words
+            )
+            own = Hypothesis(own.text, words, float(searched.max(axis=1).sum()))
+            best = self._judge.judge(best, fillers, own, self.model.topic)
+        if n_best == 1 or best.is_off_topic:
+            return [best]
+        # Runners-up have a search of their own, where they cannot crowd the best out of the beam.
+        size = self.model.beam._replace(margin=max(self.model.beam.margin, _FAR_MARGIN if far else 0))
+        others = [other for other, _ in self._search(searched, scores, first_frame, size, n_best)]
+        return _with_runners_up(best, others)
 
-    def _emissions(self, path: np.ndarray, first_frame: int) -> Iterator[Emission]:
-        """Yield the symbols that write letters, with the markers and boundaries between them."""
-        radix, stack = self._tables.radix, 0
-        for kept, new_stack, _, symbol, start, stop, probability, begins_word, is_filler in path.tolist():
-            if stack != kept or new_stack != kept:
-                closed, opened = _digits_above(stack, kept, radix), _digits_above(new_stack, kept, radix)
-                markers = [CLOSER] * len(closed) + [opener(self.labels[digit - 1]) for digit in opened]
-                yield from (Emission(marker, start, start, 1) for marker in markers)
-                stack = new_stack
-            if begins_word:
-                yield Emission(WORD_BOUNDARY, start, start, 1)
-            if not self.symbols[symbol].endswith(CLOSER):
-                yield Emission(
-                    self.symbols[symbol], first_frame + start, first_frame + stop, probability, is_filler
-                )
-        yield from [Emission(CLOSER, 0, 0, 1)] * len(_digits_above(stack, 0, radix))
+    def _search(
+        self, searched: FrameScores, scores: FrameScores, first_frame: int, size: Beam, n_best: int
+    ) -> Iterator[tuple[Hypothesis, int]]:
+        """Yield the best readings in order, each with its number of fillers."""
+        space = beam.Workspace.of(self._tables, size, n_best, len(scores))
+        count = beam.search(searched, self._tables, self.model.weights, space)
+        paths = Paths(space.steps, scores, first_frame, self._tables, self.labels)
+        readings = space.pool.readings[:count][["score", "step", "entry", "is_empty", "fillers"]].tolist()
+        for score, step, entry, is_empty, fillers in sorted(readings, reverse=True):
+            words, concepts = paths.read(step)
+            if entry != NONE and not is_empty and self._tables.class_entries[entry]["label"] != NONE:
+                concepts.pop()  # The recording stops partway through its value.
+            text = TaggedText(tuple(word.text for word in words), tuple(concepts))
+            yield Hypothesis(text, tuple(words), score), fillers
+
+
+def _with_runners_up(best: Hypothesis, others: Sequence[Hypothesis]) -> list[Hypothesis]:
+    """Keep each as far behind the best as their own search found it, which adds up more alignments."""
+    level = next((other.score for other in others if other.text == best.text), best.score)
+    found = {best.text: best}
+    for other in others:
+        score = best.score - max(level - other.score, 0)
+        found.setdefault(other.text, Hypothesis(other.text, other.words, score, on_topic=best.on_topic))
+    return list(found.values())
 
 
 def _with_blank_moved(scores: FrameScores, blank: int, change: Blank) -> FrameScores:
@@ -154,11 +165,3 @@ def _with_blank_moved(scores: FrameScores, blank: int, change: Blank) -> FrameSc
     moved = scores + (log_expit(-odds) - others)[:, np.newaxis]
     moved[:, blank] = log_expit(odds)
     return moved
-
-
-def _digits_above(stack: int, kept: int, radix: int) -> list[int]:
-    digits: list[int] = []
-    while stack > kept:
-        stack, digit = divmod(stack, radix)
-        digits.insert(0, digit)
-    return digits

@@ -65,6 +65,7 @@ class Tables(NamedTuple):
     may_open: Records
     class_entries: Records
     class_nodes: Records
+    longest_symbol: int
     blank: int
     unknown: int
     end: int
@@ -86,6 +87,7 @@ def lay_out(model: LanguageModel, symbols: Sequence[str], labels: Sequence[str],
         _nestings(model, labels),
         np.zeros(0, CLASS_ENTRY),
         np.zeros(0, CLASS_NODE),
+        max(len(spelling(symbol)) for symbol in symbols),
         symbols.index(BLANK),
         model.numbers[UNKNOWN],
         model.numbers[END],

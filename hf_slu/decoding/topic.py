@@ -18,18 +18,18 @@ class TopicJudge:
             word for each in open_classes for phrase in each.counts for word in phrase.split()
         }
 
-    def judge(self, found: list[Hypothesis], fillers: int, own: Hypothesis, topic: Topic) -> list[Hypothesis]:
+    def judge(self, found: Hypothesis, fillers: int, own: Hypothesis, topic: Topic) -> Hypothesis:
         """Set the domain's readings against the network's `own`, which wins if the speech is off topic.
 
         The best of them has passed over that many runs of `fillers`.
         """
         own_score = own.score - topic.topic_letter * sum(map(len, own.text.words)) + topic.topic_threshold
-        is_possible = own.words and self._known_share(found[0]) > topic.topic_share
-        score = found[0].score + topic.topic_filler * fillers
+        is_possible = own.words and self._known_share(found) > topic.topic_share
+        score = found.score + topic.topic_filler * fillers
         on_topic = float(expit(score - own_score)) if is_possible else 0.0
         if on_topic >= 0.5:
-            return [replace(hypothesis, on_topic=on_topic) for hypothesis in found]
-        return [Hypothesis(TaggedText(own.text.words), own.words, own_score, on_topic=on_topic)]
+            return replace(found, on_topic=on_topic)
+        return Hypothesis(TaggedText(own.text.words), own.words, own_score, on_topic=on_topic)
 
     def _known_share(self, hypothesis: Hypothesis) -> float:
         """Give the share of its letters that are in words of the domain."""

@@ -2,6 +2,7 @@ import itertools
 import math
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -97,11 +98,52 @@ def test_the_n_best_are_those_that_trying_every_path_gives(seed):
     }
     ranked = sorted(expected, key=expected.get, reverse=True)[:4]
     found = search.decode(scores, n_best=50)
-    assert [hypothesis.text.words for hypothesis in found[:4]] == ranked
-    assert [hypothesis.score for hypothesis in found[:4]] == pytest.approx(
-        [expected[w] for w in ranked], abs=1e-3
+    # The search for the best keeps one text for each future, so it may miss a near tie.
+    level = expected[found[0].text.words]
+    assert level > expected[ranked[0]] - 0.2
+    assert {hypothesis.text.words: hypothesis.score - found[0].score for hypothesis in found[:4]} == (
+        pytest.approx({words: min(expected[words] - level, 0) for words in ranked}, abs=1e-3)
     )
     assert sum(hypothesis.posterior for hypothesis in found) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_best_does_not_depend_on_how_many_are_asked_for(search, seed):
+    scores = heard("a train to <city> porto > on <day> monday >", TOKENIZER, floor=-5)
+    scores = log_softmax(scores + np.random.default_rng(seed).normal(0, 2.5, scores.shape), axis=1)
+    narrow = search.with_settings({"width": 4})
+    for far in (False, True):
+        first, *others = narrow.decode(scores, n_best=8, far=far)
+        assert replace(first, posterior=1) == narrow.decode(scores)[0]
+        assert others
+        assert all(other.score <= first.score for other in others)
+
+
+def test_runners_up_that_are_far_behind_come_only_on_request(search):
+    scores = heard("a boat", TOKENIZER, floor=-16)
+    assert [len(search.decode(scores, 2, far=far)) for far in (False, True)] == [1, 2]
+
+
+def test_a_search_knows_the_words_of_its_ngrams_and_classes():
+    listed = {"city": SlotValues({"la paz": "LPB"})}
+    model = material(SENTENCES, TOKENIZER, listed=listed).with_number_class("en").language_model()
+    words = ["train", "paz", "ninety", "bern", "zebra"]
+    assert list(filter(search_for(model, TOKENIZER).knows, words)) == ["train", "paz", "ninety"]
+
+
+@pytest.mark.parametrize("symbols", [TOKENIZER.symbols, [BLANK, "▁", "▁la", "▁l", "im", *"alimpz"]])
+def test_a_closed_list_gives_its_entries_in_the_networks_symbols(symbols):
+    tokenizer, phrases = SLUTokenizer(symbols=symbols), ["la paz", "lima", "la"]
+    search = search_for(material(SENTENCES, tokenizer).language_model(), tokenizer)
+    assert not search.closed_lists
+    closed = search.with_values("city", phrases)[0].closed_lists["city"]
+    assert ("lima" in closed, "bern" in closed) == (True, False)
+    for phrase in phrases:
+        node = 0
+        for symbol in tokenizer.ids_of(phrase.split()):
+            first, stop = closed.tree["first_child"][node : node + 2]
+            node = first + closed.tree["letter"][first:stop].tolist().index(symbol)
+        assert closed.entries[closed.tree["entry"][node]] == phrase
 
 
 def test_subwords_in_any_split_spell_the_same_words():
