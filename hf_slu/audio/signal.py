@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,6 +55,19 @@ class Audio:
 
     def cut(self, start: float, end: float) -> Audio:
         return Audio(self.samples[:, round(start * self.rate) : round(end * self.rate)], self.rate)
+
+
+def resample_blocks(blocks: Iterable[Audio], rate: int) -> Iterator[Samples]:
+    """Resample consecutive blocks as if they were one."""
+    stream = None
+    for block in blocks:
+        if block.rate == rate:
+            yield block.samples
+            continue
+        stream = stream or soxr.ResampleStream(block.rate, rate, len(block.samples))
+        yield stream.resample_chunk(np.ascontiguousarray(block.samples.T)).T
+    if stream:
+        yield stream.resample_chunk(np.empty((0, len(block.samples)), np.float32), last=True).T
 
 
 def _to_float(samples: np.ndarray) -> Samples:

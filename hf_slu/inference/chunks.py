@@ -1,11 +1,12 @@
 """Long recordings: overlapping windows, and seams between them that neither double nor lose a symbol."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from hf_slu.confidence.evidence import States
 from hf_slu.decoding.greedy import FrameScores
 from hf_slu.errors import SLUError
 from hf_slu.model.configuration import SLUConfig
@@ -14,6 +15,18 @@ DEFAULT_CHUNK_SECONDS = 20.0
 _LONGEST_OVERLAP_SECONDS = 4.0
 _SHORTEST_CHUNK_SECONDS = 1.0
 _IMPOSSIBLE = -30.0
+
+
+class Outputs(NamedTuple):
+    """What the network makes of one window: frame scores, and the hidden states of some layers."""
+
+    scores: FrameScores
+    states: Mapping[int, States]
+
+    def cut(self, start: int, stop: int | None) -> "Outputs":
+        return Outputs(
+            self.scores[start:stop], {layer: each[start:stop] for layer, each in self.states.items()}
+        )
 
 
 @dataclass(frozen=True)
@@ -39,21 +52,19 @@ class Chunking:
         last_start = max(samples - self.length + self.hop, 1)
         return [slice(start, start + self.length) for start in range(0, last_start, self.hop)]
 
-    def stitch(
-        self, windows: Sequence[FrameScores], blank: int, boundary: int
-    ) -> tuple[FrameScores, list[slice]]:
-        """Join the windows' frame scores into the whole recording's, and say which frames were kept."""
-        pieces, kept, start = [], [], 0
-        for left, right in pairwise(windows):
-            seam, is_pause = _find_seam(left[self.hop_frames :], right, blank)
-            kept.append(slice(start, self.hop_frames + seam))
-            piece = left[kept[-1]].copy()
+    def stitch(self, windows: Iterable[Outputs], blank: int, boundary: int) -> Iterator[Outputs]:
+        """Yield the piece of each window that belongs to the whole recording's outputs."""
+        windows = iter(windows)
+        left, start = next(windows), 0
+        for right in windows:
+            seam, is_pause = _find_seam(left.scores[self.hop_frames :], right.scores, blank)
+            piece = left.cut(start, self.hop_frames + seam)
             if is_pause:  # Neither window hears both sides of a long pause, so neither ends the word.
-                piece[-1] = _IMPOSSIBLE
-                piece[-1, boundary] = 0
-            pieces.append(piece)
-            start = seam
-        return np.concatenate([*pieces, windows[-1][start:]]), [*kept, slice(start, None)]
+                piece.scores[-1] = _IMPOSSIBLE
+                piece.scores[-1, boundary] = 0
+            yield piece
+            left, start = right, seam
+        yield left.cut(start, None)
 
 
 def _find_seam(left: FrameScores, right: FrameScores, blank: int) -> tuple[int, bool]:

@@ -1,28 +1,33 @@
-"""From inputs to the network's outputs: reading ahead, cutting into chunks, and batching by length."""
+"""From inputs to the network's outputs. Threads read and hear ahead, while the caller searches."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from hf_slu.audio.signal import Samples
-from hf_slu.confidence.evidence import States
+from hf_slu.audio.spool import Collector, Track
 from hf_slu.decoding.greedy import FrameScores
 from hf_slu.errors import SLUError
-from hf_slu.inference.chunks import DEFAULT_CHUNK_SECONDS, Chunking
+from hf_slu.inference.batching import plan_batches
+from hf_slu.inference.chunks import DEFAULT_CHUNK_SECONDS, Chunking, Outputs
 from hf_slu.inference.inputs import Recording
 from hf_slu.model.feature_extraction import pad
 from hf_slu.model.loading import SpeechModel
-from hf_slu.model.utterance_vectors import Vector
-from hf_slu.parallel import attempt_each
+from hf_slu.parallel import Inline, attempt_each
 
 DEFAULT_BATCH_SIZE = 16
 
-# Inputs are read ahead up to this much, so that clips of like length can share a batch.
-_POOL_SECONDS, _POOL_INPUTS = 600, 256
+# On a CPU, a batch's clips may last this long on average; longer ones come in smaller batches.
+_SECONDS_A_CLIP = 6
+# So many batches are read ahead, so that clips of like length can be heard together.
+_BATCHES_A_POOL = 6
+_MOST_LANES = 2
+_MOST_READERS = 8
 _SHORTEST_SPEECH_SECONDS = 0.05
 _NOT_HEARD = -100.0
 
@@ -32,12 +37,21 @@ class Heard(NamedTuple):
 
     recording: Recording
     scores: Sequence[FrameScores]
-    states: Sequence[Mapping[int, States]] = ()
+    states: Sequence[Mapping[int, Track]] = ()
 
 
-class _Outputs(NamedTuple):
-    scores: FrameScores
-    states: Mapping[int, States]
+class _Window(NamedTuple):
+    recording: Recording
+    side: Track
+    span: slice
+
+    @property
+    def length(self) -> int:
+        return min(self.span.stop, len(self.side)) - self.span.start
+
+
+_Pool = list[_Window | SLUError]
+_Finished = tuple[Recording, Outputs] | SLUError
 
 
 @dataclass(frozen=True)
@@ -55,58 +69,105 @@ class Listener:
 
     def stream(self, inputs: Iterable[Any], read: Callable[[Any], Recording]) -> Iterator[Heard | SLUError]:
         """Yield what is heard of each input in order, or the error that kept it from being read."""
-        for pool in _pools(attempt_each(read, inputs, torch.get_num_threads())):
-            heard = iter(self.hear([outcome for outcome in pool if isinstance(outcome, Recording)]))
-            yield from (outcome if isinstance(outcome, SLUError) else next(heard) for outcome in pool)
+        return self._hear(attempt_each(read, inputs, min(torch.get_num_threads(), _MOST_READERS)))
 
     def hear(self, recordings: Sequence[Recording]) -> list[Heard]:
+        return [heard for heard in self._hear(recordings) if isinstance(heard, Heard)]
+
+    @property
+    def _chunking(self) -> Chunking:
+        return Chunking.of(self.model.network.config, self.chunk_length_s or DEFAULT_CHUNK_SECONDS)
+
+    @property
+    def _batch_limits(self) -> tuple[int, int]:
+        """Give the most windows of a batch, and the most samples."""
         config = self.model.network.config
-        chunking = Chunking.of(config, self.chunk_length_s or DEFAULT_CHUNK_SECONDS)
-        windows = [
-            (side.samples[window], recording.vector)
-            for recording in recordings
-            for side in recording.sides
-            for window in chunking.windows(len(side.samples))
-        ]
-        outputs = iter(self._hear_windows(windows))
+        if self.model.network.device.type != "cpu":
+            return self.batch_size, self.batch_size * self._chunking.length
+        # An encoder hears one clip at a time, so only bLSTM layers gain from a batch.
+        size = 1 if config.encoder_config and not config.num_hidden_layers else self.batch_size
+        return size, size * _SECONDS_A_CLIP * config.sampling_rate
 
-        def stitched(samples: Samples) -> _Outputs:
-            parts = list(islice(outputs, len(chunking.windows(len(samples)))))
-            scores, kept = chunking.stitch(
-                [part.scores for part in parts], config.pad_token_id, self.model.tokenizer.boundary_id
-            )
-            states = {
-                layer: np.concatenate(
-                    [p.states[layer][frames] for p, frames in zip(parts, kept, strict=True)]
+    def _hear(self, outcomes: Iterable[Recording | SLUError]) -> Iterator[Heard | SLUError]:
+        finished = self._finished(self._pools(self._windows(outcomes)))
+        for first in finished:
+            if isinstance(first, SLUError):
+                yield first
+                continue
+            outputs = (each[1] for each in chain([first], finished) if not isinstance(each, SLUError))
+            sides = [self._stitched(side.samples, outputs) for side in first[0].sides]
+            yield Heard(first[0], [scores for scores, _ in sides], [states for _, states in sides])
+
+    def _windows(self, outcomes: Iterable[Recording | SLUError]) -> Iterator[_Window | SLUError]:
+        chunking = self._chunking
+        for outcome in outcomes:
+            if isinstance(outcome, SLUError):
+                yield outcome
+                continue
+            for side in outcome.sides:
+                yield from (
+                    _Window(outcome, side.samples, span) for span in chunking.windows(len(side.samples))
                 )
-                for layer in self.layers
-            }
-            return _Outputs(scores, states)
 
-        heard = []
-        for recording in recordings:
-            sides = [stitched(side.samples) for side in recording.sides]
-            heard.append(Heard(recording, [side.scores for side in sides], [side.states for side in sides]))
-        return heard
+    def _pools(self, windows: Iterable[_Window | SLUError]) -> Iterator[_Pool]:
+        size, samples = self._batch_limits
+        pool: _Pool = []
+        batches = 0.0
+        for window in windows:
+            pool.append(window)
+            batches += max(window.length / samples if isinstance(window, _Window) else 0, 1 / size)
+            if batches >= _BATCHES_A_POOL - 1 / size:
+                yield pool
+                pool, batches = [], 0.0
+        if pool:
+            yield pool
 
-    def _hear_windows(self, windows: Sequence[tuple[Samples, Vector | None]]) -> list[_Outputs]:
-        outputs: dict[int, _Outputs] = {}
-        by_length = sorted(range(len(windows)), key=lambda index: len(windows[index][0]))
-        for start in range(0, len(windows), self.batch_size):
-            batch = by_length[start : start + self.batch_size]
-            outputs.update(zip(batch, self._hear_batch([windows[index] for index in batch]), strict=True))
-        return [outputs[index] for index in range(len(windows))]
+    def _finished(self, pools: Iterator[_Pool]) -> Iterator[_Finished]:
+        """The network starts on each pool before the one before it is handed over."""
+        for first in pools:
+            if len(self._batches(first, 1)) > 1:
+                break
+            yield from self._start(first, Inline(), 1)  # A lone batch gets all the cores.
+        else:
+            return
+        network, threads = self.model.network, torch.get_num_threads()
+        # One LSTM is too sequential to keep several cores busy. ONNX Runtime has threads of its own.
+        is_shared = network.device.type == "cpu" and not network.config.exported
+        lanes = min(threads, _MOST_LANES) if is_shared else 1
+        with _lanes(lanes, threads) as executor:
+            earlier = self._start(first, executor, lanes)
+            for pool in pools:
+                later = self._start(pool, executor, lanes)
+                yield from earlier
+                earlier = later
+            yield from earlier
+
+    def _batches(self, pool: _Pool, lanes: int) -> list[dict[int, _Window]]:
+        windows = [(place, each) for place, each in enumerate(pool) if isinstance(each, _Window)]
+        plan = plan_batches([window.length for _, window in windows], *self._batch_limits, lanes)
+        return [dict(windows[index] for index in batch) for batch in plan]
+
+    def _start(self, pool: _Pool, executor: Executor, lanes: int) -> Iterator[_Finished]:
+        futures: dict[int, Future[dict[int, Outputs]]] = {}
+        for batch in self._batches(pool, lanes):
+            futures |= dict.fromkeys(batch, executor.submit(self._hear_batch, batch))
+        return (
+            window if isinstance(window, SLUError) else (window.recording, futures[place].result().pop(place))
+            for place, window in enumerate(pool)
+        )
 
     @torch.inference_mode()
-    def _hear_batch(self, windows: Sequence[tuple[Samples, Vector | None]]) -> list[_Outputs]:
+    def _hear_batch(self, windows: Mapping[int, _Window]) -> dict[int, Outputs]:
         network = self.model.network
         config, device = network.config, network.device
-        features, mask = pad([self.model.feature_extractor.extract(samples) for samples, _ in windows])
-        vectors = (
-            torch.from_numpy(np.array([v for _, v in windows])).to(device) if config.vector_size else None
-        )
+        clips = [window.side[window.span] for window in windows.values()]
+        features, mask = pad([self.model.feature_extractor.extract(samples) for samples in clips])
+        vectors = [window.recording.vector for window in windows.values()]
         output = network(
-            features.to(device), mask.to(device), vectors=vectors, output_hidden_states=bool(self.layers)
+            features.to(device),
+            mask.to(device),
+            vectors=torch.from_numpy(np.array(vectors)).to(device) if config.vector_size else None,
+            output_hidden_states=bool(self.layers),
         )
         log_probs = output.logits.float().log_softmax(-1).cpu().numpy()
         states = {
@@ -117,24 +178,35 @@ class Listener:
             .numpy()
             for layer in self.layers
         }
-        outputs = []
-        for index, ((samples, _), length) in enumerate(zip(windows, output.lengths.tolist(), strict=True)):
-            scores = log_probs[index, :length]
+        outputs = {}
+        for row, (place, samples, length) in enumerate(
+            zip(windows, clips, output.lengths.tolist(), strict=True)
+        ):
+            scores = log_probs[row, :length]
             if len(samples) < _SHORTEST_SPEECH_SECONDS * config.sampling_rate or not samples.any():
                 scores[:] = _NOT_HEARD  # Whatever the network imagines there, nothing was said.
                 scores[:, config.pad_token_id] = 0
-            outputs.append(_Outputs(scores, {layer: each[index, :length] for layer, each in states.items()}))
+            outputs[place] = Outputs(scores, {layer: each[row, :length] for layer, each in states.items()})
         return outputs
 
+    def _stitched(self, side: Track, outputs: Iterator[Outputs]) -> tuple[FrameScores, dict[int, Track]]:
+        """Take the outputs of one side's windows."""
+        chunking, blank = self._chunking, self.model.network.config.pad_token_id
+        own = islice(outputs, len(chunking.windows(len(side))))
+        scores, states = Collector(), {layer: Collector() for layer in self.layers}
+        for piece in chunking.stitch(own, blank, self.model.tokenizer.boundary_id):
+            scores.add(piece.scores)
+            for layer, collector in states.items():
+                collector.add(piece.states[layer])
+        return scores.joined()[:], {layer: collector.joined() for layer, collector in states.items()}
 
-def _pools(outcomes: Iterable[Recording | SLUError]) -> Iterator[list[Recording | SLUError]]:
-    pool: list[Recording | SLUError] = []
-    seconds = 0.0
-    for outcome in outcomes:
-        pool.append(outcome)
-        seconds += outcome.duration if isinstance(outcome, Recording) else 0
-        if seconds >= _POOL_SECONDS or len(pool) >= _POOL_INPUTS:
-            yield pool
-            pool, seconds = [], 0.0
-    if pool:
-        yield pool
+
+@contextmanager
+def _lanes(count: int, threads: int) -> Iterator[Executor]:
+    """Give `count` threads that share PyTorch's `threads`. Work that has not begun is dropped at the end."""
+    executor = ThreadPoolExecutor(count, initializer=torch.set_num_threads, initargs=(threads // count,))
+    try:
+        yield executor
+    finally:
+        executor.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)  # Threads that start later take the last number that was set.

@@ -1,9 +1,11 @@
 """Everything that the pipeline takes as audio, brought to one type."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
@@ -11,9 +13,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from hf_slu.audio.channels import Side, split_sides
+from hf_slu.audio.channels import Side, sides_of
 from hf_slu.audio.reading import AudioSource
-from hf_slu.audio.signal import Audio
+from hf_slu.audio.signal import Audio, resample_blocks
+from hf_slu.audio.spool import Track, collect_rows
 from hf_slu.corpora.records import audio_source
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
@@ -25,7 +28,7 @@ from hf_slu.model.utterance_vectors import Vector, utterance_vector
 class Recording:
     """Sound at the model's rate. It begins `offset` seconds into its file."""
 
-    sides: list[Side]
+    sides: list[Side[Track]]
     offset: float
     duration: float
     vector: Vector | None
@@ -49,10 +52,21 @@ def read_recording(
 def _read(source: AudioSource, row: Mapping[str, Any], config: SLUConfig, channel: int | None) -> Recording:
     if source.channel is None:
         source = replace(source, channel=channel)
-    audio = source.read()
-    sides = split_sides(audio.resample(config.sampling_rate))
+    channels, duration = source.read_with(partial(_at_rate, rate=config.sampling_rate))
     vector = utterance_vector(row, config.vector_field, config.vector_size) if config.vector_field else None
-    return Recording(sides, source.start or 0.0, audio.duration, vector)
+    return Recording(sides_of(channels, config.sampling_rate), source.start or 0.0, duration, vector)
+
+
+def _at_rate(blocks: Iterator[Audio], rate: int) -> tuple[list[Track], float]:
+    """Give each channel at `rate`, and the duration as it was before resampling rounded it."""
+    duration = Fraction()
+
+    def timed(block: Audio) -> Audio:
+        nonlocal duration
+        duration += Fraction(block.samples.shape[1], block.rate)
+        return block
+
+    return collect_rows(resample_blocks(map(timed, blocks), rate)), float(duration)
 
 
 def _source(cell: Any, row: Mapping[str, Any], rate: int) -> AudioSource:

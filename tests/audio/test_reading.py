@@ -8,7 +8,7 @@ import soundfile
 from hf_slu import SLUError
 from hf_slu.audio.channels import mix_down, split_sides
 from hf_slu.audio.reading import AudioSource
-from hf_slu.audio.signal import Audio
+from hf_slu.audio.signal import Audio, resample_blocks
 
 
 def tones(rate, *pitches):
@@ -25,6 +25,12 @@ def write_m4a(path, samples, rate):
         frame = av.AudioFrame.from_ndarray(samples.T.astype(np.float32, order="C"), "fltp", "stereo")
         frame.sample_rate = rate
         container.mux([*stream.encode(frame), *stream.encode(None)])
+
+
+@pytest.fixture(scope="module")
+def m4a(tmp_path_factory):
+    write_m4a(path := tmp_path_factory.mktemp("m4a") / "a.m4a", sweep(12, 44_100), 44_100)
+    return path.read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -57,6 +63,61 @@ def test_a_part_is_the_same_samples_as_in_the_whole(tmp_path):
     soundfile.write(tmp_path / "a.flac", samples, 8000)
     part = AudioSource(tmp_path / "a.flac", 0.5, 0.6).read()
     np.testing.assert_array_equal(part.samples[0] * 32768, samples[4000:4800])
+
+
+def sweep(seconds, rate):
+    """A sound that never repeats, so that a part of it cannot be taken for another."""
+    time = np.arange(seconds * rate) / rate
+    return 0.4 * np.sin(2 * np.pi * (200 + 20 * time) * time)[:, None] * [1, 0.5]
+
+
+class Counted(io.BytesIO):
+    bytes_read = 0
+
+    def read(self, size=-1):
+        self.bytes_read += len(content := super().read(size))
+        return content
+
+
+@pytest.mark.parametrize(("start", "end"), [(0.5, 1), (2.01, 3.5), (9.123, 10), (10, None), (11, 12.05)])
+def test_a_part_of_an_m4a_file_is_the_same_sound_as_in_the_whole(m4a, start, end):
+    whole, part = AudioSource(m4a).read(), AudioSource(m4a, start, end).read()
+    np.testing.assert_allclose(part.samples, whole.cut(start, end or 99).samples, atol=2e-3)
+
+
+def test_a_part_of_an_m4a_file_is_read_without_the_rest(m4a, monkeypatch):
+    counts = []
+    for part in ({}, {"start": 10, "end": 10.5}):
+        monkeypatch.setattr("hf_slu.audio.reading._open", lambda file: counts[-1])
+        counts.append(Counted(m4a))
+        AudioSource(m4a, **part).read()
+    assert counts[1].bytes_read < 0.7 * counts[0].bytes_read
+
+
+@pytest.mark.parametrize("part", [{"start": 13}, {"start": 1e30}, {"start": 11, "end": 13}, {"start": -1}])
+def test_a_part_outside_an_m4a_file_is_refused(m4a, part):
+    with pytest.raises(SLUError, match="not a part"):
+        AudioSource(m4a, **part).read()
+
+
+def test_the_end_of_an_mp3_file_is_the_same_sound_as_in_the_whole(tmp_path):
+    soundfile.write(tmp_path / "a.mp3", sweep(6, 16_000), 16_000)
+    whole, part = AudioSource(tmp_path / "a.mp3").read(), AudioSource(tmp_path / "a.mp3", 4.321).read()
+    np.testing.assert_allclose(part.samples, whole.cut(4.321, 99).samples, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "options", [{"format": "FLAC"}, {"format": "OGG"}, {"format": "OGG", "subtype": "OPUS"}]
+)
+def test_blocks_join_up_to_the_whole_file_resampled(options, monkeypatch):
+    monkeypatch.setattr("hf_slu.audio.reading._BLOCK_FRAMES", 5000)
+    soundfile.write(file := io.BytesIO(), sweep(2, 24_000), 24_000, **options)
+    expected = Audio(soundfile.read(io.BytesIO(file.getvalue()), dtype="float32")[0].T, 24_000).resample(
+        16_000
+    )
+    found = AudioSource(file.getvalue()).read_with(lambda blocks: list(resample_blocks(blocks, 16_000)))
+    assert len(found) > 9
+    np.testing.assert_allclose(np.hstack(found), expected.samples, atol=1e-6)
 
 
 @pytest.mark.parametrize("content", [b"", b"not audio at all", b"RIFF\x24\0\0\0WAVEfmt "])
