@@ -17,6 +17,7 @@ _FUNCTIONS = (
     "predict",
     "prepare",
     "publish",
+    "report",
     "score",
     "synthesize",
     "train",

@@ -8,7 +8,19 @@ import sys
 
 import typer
 
-from hf_slu.cli import adapt, export, lm, predict, prepare, publish, score, synthesize, train, train_tagger
+from hf_slu.cli import (
+    adapt,
+    export,
+    lm,
+    predict,
+    prepare,
+    publish,
+    report,
+    score,
+    synthesize,
+    train,
+    train_tagger,
+)
 from hf_slu.errors import SLUError
 from hf_slu.progress import console
 
@@ -28,6 +40,7 @@ for command in (
     lm.lm,
     predict.predict,
     score.score,
+    report.report,
     export.export,
     publish.publish,
 ):
