@@ -32,14 +32,7 @@ class AutoEncoder(MLP):
         targets = inputs if targets is None else targets
         with seeded(schedule.seed):
             network = cls([inputs.shape[1], *hidden_sizes, targets.shape[1]])
-
-        def squared_error(noisy: Tensor, clean: Tensor) -> Tensor:
-            if masking:
-                noisy = noisy * (torch.rand_like(noisy) >= masking)
-            return (network(noisy) - clean).square().sum(dim=1).mean()
-
-        fit(network, squared_error, Examples.of_tensors(inputs, targets), schedule)
-        return network.requires_grad_(False)
+        return network.learn(Examples.of_tensors(inputs, targets), schedule, masking)
 
     @classmethod
     def stack(cls, inputs: Tensor, hidden_sizes: Sequence[int], schedule: Schedule) -> list[AutoEncoder]:
@@ -49,6 +42,17 @@ class AutoEncoder(MLP):
             stacked.append(cls.fit(inputs, [size], replace(schedule, seed=schedule.seed + depth)))
             inputs = stacked[-1].encode(inputs)
         return stacked
+
+    def learn(self, pairs: Examples, schedule: Schedule, masking: float = 0.0) -> AutoEncoder:
+        """Go on from the present weights, with batches of inputs and targets, and freeze the result."""
+
+        def squared_error(noisy: Tensor, clean: Tensor) -> Tensor:
+            if masking:
+                noisy = noisy * (torch.rand_like(noisy) >= masking)
+            return (self(noisy) - clean).square().sum(dim=1).mean()
+
+        fit(self.requires_grad_(), squared_error, pairs, schedule)
+        return self.requires_grad_(False)
 
     def encode(self, inputs: Tensor) -> Tensor:
         """Give the code: the middle hidden layer."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -17,6 +18,14 @@ class MLP(nn.Module):
         self.sizes, self.activation = tuple(sizes), activation
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
         self.dropout = nn.Dropout(dropout)
+
+    @classmethod
+    def of_layers(cls, layers: Sequence[Any]) -> Self:
+        """Chain linear layers of other networks, without copying them."""
+        network = cls([])
+        network.sizes = (layers[0].in_features, *(layer.out_features for layer in layers))
+        network.layers.extend(layers)
+        return network
 
     def hidden(self, inputs: Tensor, depth: int | None = None) -> Tensor:
         """Give the hidden layer at `depth`, counted from 1; by default the last one."""

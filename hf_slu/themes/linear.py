@@ -1,22 +1,45 @@
-"""The plain intent classifier: logistic regression on the words, labels and bigrams of tagged text."""
+"""The linear classifier: a support-vector machine on n-grams of words, labels and letters."""
+
+from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from hf_slu.text.tagged import TaggedText
+from hf_slu.themes.counting import Numbering, frequencies, numbered
+
+Ngrams = Callable[[TaggedText], list[str]]
 
 _NAMES_FILE, _WEIGHTS_FILE = "names.json", "weights.npy"
-_INVERSE_PENALTY = 50
-_STEM_LETTERS = 4
+_INVERSE_PENALTY = 2
+_LETTER_ORDERS = (3, 4, 5)
 _LONG_SENTENCE = 16
-_MAX_WEIGHTS = 5_000_000
+_MAX_WEIGHTS = 10_000_000
+
+
+def word_ngrams(text: TaggedText) -> list[str]:
+    tokens = list(text.tokens())
+    sequences = (tokens, text.words) if text.concepts else (tokens,)
+    bigrams = (" ".join(pair) for sequence in sequences for pair in pairwise(["^", *sequence, "$"]))
+    return [*tokens, *bigrams, f"length {min(len(text.words), _LONG_SENTENCE)}"]
+
+
+def letter_ngrams(text: TaggedText) -> list[str]:
+    """Some outlive a misheard word. Capitals keep them apart from words, which are in lower case."""
+    letters = f"_{'_'.join(text.words).upper()}_"
+    return [letters[at : at + order] for order in _LETTER_ORDERS for at in range(len(letters) - order + 1)]
+
+
+ALL_NGRAMS = (word_ngrams, letter_ngrams)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,35 +47,39 @@ class IntentClassifier:
     """`weights` has a row for each feature, then one of biases, and a column for each intent."""
 
     intents: Sequence[str]
-    features: Mapping[str, int]
+    features: Numbering
     weights: NDArray[np.float32]
 
     @classmethod
-    def fit(cls, examples: Iterable[tuple[str, TaggedText]]) -> "IntentClassifier":
-        labels, texts = zip(*examples, strict=True)
+    def fit(
+        cls, examples: Iterable[tuple[str, TaggedText]], kinds: Sequence[Ngrams] = ALL_NGRAMS
+    ) -> IntentClassifier:
+        repeats = Counter(examples)
+        labels, texts = zip(*repeats, strict=True)
         if len(intents := set(labels)) == 1:
             return cls(labels[:1], {}, np.zeros((1, 1), np.float32))
-        from sklearn.feature_extraction.text import TfidfVectorizer  # Slow to import; only fitting needs it.
-        from sklearn.linear_model import LogisticRegression
+        from sklearn.svm import LinearSVC  # Slow to import; only fitting needs it.
 
-        counter = TfidfVectorizer(
-            analyzer=_features, use_idf=False, max_features=_MAX_WEIGHTS // len(intents)
-        )
-        model = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=500)
-        with warnings.catch_warnings(
-            action="ignore", category=UserWarning
-        ):  # Few examples an intent are usual.
-            model.fit(counter.fit_transform(texts), labels)
-        weights = np.vstack([model.coef_.T, model.intercept_])
+        seen: Numbering = {}
+        vectors = _vectors(texts, kinds, seen, grow=True)
+        uses = np.bincount(vectors.indices, minlength=len(seen))
+        kept = np.sort(np.argsort(-uses, kind="stable")[: _MAX_WEIGHTS // len(intents)])
+        rarities = 1 + np.log(len(texts) / uses[kept])
+        vectors = vectors[:, kept] @ sparse.diags_array(rarities)
+        scale = np.sqrt(len(texts)) / np.linalg.norm(vectors.data)
+        model = LinearSVC(C=_INVERSE_PENALTY, dual=True, tol=0.01, random_state=0)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Few examples are usual.
+            model.fit(vectors * scale, labels, list(repeats.values()))
+        weights = np.vstack([(model.coef_ * rarities * scale).T, model.intercept_])
         if len(intents) == 2:  # scikit-learn then keeps the second one's scores alone.
-            weights = np.hstack([np.zeros_like(weights), weights])
-        features = {name: row for row, name in enumerate(counter.get_feature_names_out())}
-        return cls(model.classes_.tolist(), features, weights.astype(np.float32))
+            weights = np.hstack([-weights, weights])
+        names = list(seen)
+        return cls(model.classes_.tolist(), numbered(names[at] for at in kept), weights.astype(np.float32))
 
     @classmethod
-    def load(cls, folder: Path) -> "IntentClassifier":
+    def load(cls, folder: Path) -> IntentClassifier:
         names, weights = json.loads((folder / _NAMES_FILE).read_bytes()), np.load(folder / _WEIGHTS_FILE)
-        features = {name: row for row, name in enumerate(names["features"])}
+        features = numbered(names["features"])
         return cls(names["intents"], features, weights.reshape(len(features) + 1, len(names["intents"])))
 
     def save(self, folder: Path) -> None:
@@ -60,16 +87,18 @@ class IntentClassifier:
         (folder / _NAMES_FILE).write_text(json.dumps(names, ensure_ascii=False), encoding="utf-8")
         np.save(folder / _WEIGHTS_FILE, self.weights)
 
+    def scores(self, texts: Sequence[TaggedText]) -> NDArray[np.float32]:
+        return _vectors(texts, ALL_NGRAMS, self.features) @ self.weights[:-1] + self.weights[-1]
+
     def classify(self, text: TaggedText) -> str:
-        rows = [self.features[name] for name in _features(text) if name in self.features]
-        scores = self.weights[rows].sum(axis=0) / np.sqrt(len(rows) or 1) + self.weights[-1]
-        return self.intents[int(scores.argmax())]
+        return self.intents[int(self.scores([text]).argmax())]
 
 
-def _features(text: TaggedText) -> list[str]:
-    tokens = list(text.tokens())
-    bigrams = (
-        " ".join(pair) for sequence in (tokens, text.words) for pair in pairwise(["^", *sequence, "$"])
-    )
-    stems = (f"{word[:_STEM_LETTERS]}-" for word in text.words if len(word) >= _STEM_LETTERS)
-    return sorted({*tokens, *bigrams, *stems, f"length {min(len(text.words), _LONG_SENTENCE)}"})
+def _vectors(
+    texts: Sequence[TaggedText], kinds: Sequence[Ngrams], features: Numbering, grow: bool = False
+) -> sparse.csr_array:
+    """Give the root of each n-gram's share of its kind, so that a sentence and an hour's talk weigh alike."""
+    parts = [frequencies(map(kind, texts), features, grow=grow) for kind in kinds]
+    for part in parts:
+        part.resize(len(texts), len(features))
+    return sum(parts[1:], parts[0]).sqrt()

@@ -1,0 +1,125 @@
+"""Comparing methods on documents that they have not seen, and making their scores probabilities."""
+
+import logging
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from hf_slu.errors import SLUError
+from hf_slu.progress import track
+from hf_slu.text.tagged import TaggedText
+from hf_slu.themes.classifier import ThemeClassifier
+from hf_slu.themes.counting import numbered
+from hf_slu.themes.documents import Document
+from hf_slu.themes.methods import Model, fit_each
+
+logger = logging.getLogger(__name__)
+
+MAX_THEMES = 2_000
+FOLDS = 5
+ENOUGH_HELD_OUT = 1_000
+_SHARPNESS_BOUNDS = (0.01, 50.0)
+
+
+class Fold(NamedTuple):
+    train: list[Document]
+    held_out: list[Document]
+
+
+class Trial(NamedTuple):
+    """One method's `model` of the last fold. Its scores times `sharpness` are log probabilities."""
+
+    accuracy: float
+    sharpness: float
+    model: Model
+
+
+def best_classifier(
+    methods: Sequence[str], train: Sequence[Document], validation: Sequence[Document], seed: int
+) -> ThemeClassifier:
+    """Keep the most accurate method, or the first of equals. Without `validation`, cross-validate."""
+    themes = Counter(document.theme for document in train)
+    check_themes(themes)
+    if lone := sorted(theme for theme, count in themes.items() if count == 1):
+        logger.warning("%d themes have one example, so will seldom be given, such as %r.", len(lone), lone[0])
+    if unknown := sorted({document.theme for document in validation} - themes.keys()):
+        logger.warning("%d validation themes have no training example, such as %r.", len(unknown), unknown[0])
+    if not (folds := [Fold([*train], [*validation])] if validation else list(_cut_folds(train, seed))):
+        logger.warning("No example can be held out: the method is %s, and scores are rough.", methods[0])
+        return ThemeClassifier(next(fit_each(methods, train, seed)), methods[0])
+    trials = _compare(methods, folds, seed)
+    best = max(methods, key=lambda method: trials[method].accuracy)
+    model = trials[best].model if validation else next(fit_each([best], train, seed))
+    accuracies = {method: trial.accuracy for method, trial in trials.items()}
+    return ThemeClassifier(model, best, trials[best].sharpness, validation=accuracies)
+
+
+def check_themes(themes: Counter[str]) -> None:
+    if not themes:
+        raise SLUError(
+            "no training row has both words and a theme; give an `intent` column, or --themes TABLE"
+        )
+    if len(themes) == 1:
+        raise SLUError(f"every training row has the theme {next(iter(themes))!r}; give at least two themes")
+    if len(themes) > MAX_THEMES:
+        raise SLUError(
+            f"there are {len(themes)} themes, and at most {MAX_THEMES} can be learned; check the column"
+        )
+
+
+def _cut_folds(documents: Sequence[Document], seed: int) -> Iterator[Fold]:
+    """Hold out a fifth of each theme, then other fifths until enough documents have been held out.
+
+    Documents with the same words stay together, and a theme's only example is never held out.
+    """
+    wordings: dict[str, dict[TaggedText, None]] = defaultdict(dict)
+    for document in documents:
+        wordings[document.theme][document.true or document.text] = None
+    rng, turns, fold_of = random.Random(seed), cycle(range(FOLDS)), {}
+    for theme, texts in sorted(wordings.items()):
+        if len(texts) > 1:
+            fold_of |= {(theme, text): next(turns) for text in rng.sample(list(texts), len(texts))}
+    numbers = [fold_of.get((each.theme, each.true or each.text)) for each in documents]
+    held_out = 0
+    for number in range(min(FOLDS, len(fold_of))):
+        fold = Fold([], [])
+        for document, own_number in zip(documents, numbers, strict=True):
+            (fold.held_out if own_number == number else fold.train).append(document)
+        yield fold
+        if (held_out := held_out + len(fold.held_out)) >= ENOUGH_HELD_OUT:
+            return
+
+
+def _compare(methods: Sequence[str], folds: Sequence[Fold], seed: int) -> dict[str, Trial]:
+    """Every fold must train on every theme."""
+    scores, models = defaultdict(list), {}
+    fitted = (
+        (fold, method, model)
+        for fold in folds
+        for method, model in zip(methods, fit_each(methods, fold.train, seed), strict=True)
+    )
+    for fold, method, model in track(fitted, "Comparing methods", len(folds) * len(methods)):
+        scores[method].append(model.scores([document.text for document in fold.held_out]))
+        models[method] = model
+    themes = [document.theme for fold in folds for document in fold.held_out]
+    return {method: _trial(model, np.vstack(scores[method]), themes) for method, model in models.items()}
+
+
+def _trial(model: Model, scores: NDArray[np.float32], themes: Sequence[str]) -> Trial:
+    columns = numbered(model.intents)
+    is_true = np.array([columns.get(theme, -1) for theme in themes])[:, None] == np.arange(len(columns))
+    accuracy = is_true[np.arange(len(themes)), scores.argmax(axis=1)].mean()
+    # As in Platt's method, a few right answers are no proof of certainty.
+    doubt = 1 / (len(themes) + 2)
+    targets = np.where(is_true, 1 - doubt, doubt / (len(columns) - 1))
+    best = minimize_scalar(
+        lambda sharpness: -(targets * log_softmax(sharpness * scores, axis=1)).sum(), bounds=_SHARPNESS_BOUNDS
+    )
+    return Trial(float(accuracy), float(best.x), model)

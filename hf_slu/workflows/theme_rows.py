@@ -1,0 +1,141 @@
+"""The rows that `train-themes` is given, each with its theme, and the documents that they make."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from hf_slu.corpora.data import Data, load_training_data, split_names
+from hf_slu.corpora.formats import fields
+from hf_slu.corpora.formats.themes import THEME_COLUMNS, Theme, essence, read_themes
+from hf_slu.corpora.source import audio_stem, fold
+from hf_slu.corpora.utterance import Utterance
+from hf_slu.errors import SLUError, located
+from hf_slu.files import PathLike
+from hf_slu.text.tagged import TaggedText
+from hf_slu.themes.documents import Document, grouped, joined
+from hf_slu.workflows.predict_inputs import Inputs
+
+logger = logging.getLogger(__name__)
+
+Rows = list[Utterance]
+
+_RECOGNISED_COLUMNS = ("recognised", "recognized")
+
+
+def read_rows(data: Data, table: PathLike | None) -> tuple[Rows, Rows]:
+    """Give the training and validation rows. `table` has a theme for each call, and may choose its split."""
+    if table and isinstance(data, str | Path) and Path(data).is_dir() and not split_names(data):
+        splits = list(Inputs.read([data], "train", read_text=False, channel=None).rows), list[Utterance]()
+    else:
+        splits = load_training_data(data, hold_out=False)
+    train, validation = (list(map(_with_usual_columns, rows)) for rows in splits)
+    if table:
+        train, validation = _with_themes({"train": train, "validation": validation}, read_themes(Path(table)))
+    return _with_one_spelling(train, validation)
+
+
+def are_conversations(rows: Rows) -> bool:
+    """Tell whether themes belong to whole conversations. If one has several, they are its turns' intents."""
+    groups = grouped([row.extra.get("conversation") for row in rows])
+    themes = [{rows[at].intent for at in group} - {None} for group in groups if len(group) > 1]
+    if mixed := sum(len(found) > 1 for found in themes):
+        logger.warning(
+            "%d of %d conversations have several intents, so each row is learned alone.", mixed, len(themes)
+        )
+    return any(themes) and not mixed
+
+
+def labelled_groups(rows: Rows, by_conversation: bool) -> list[tuple[str, Rows]]:
+    """Give each conversation's rows, or each row alone, with the theme. One row of a call may give it."""
+    groups, bare = [], []
+    for positions in grouped([row.extra.get("conversation") if by_conversation else None for row in rows]):
+        turns = [rows[at] for at in positions]
+        if theme := next((row.intent for row in turns if row.intent), None):
+            groups.append((theme, turns))
+        else:
+            bare += turns
+    if groups:
+        _report_left_out("have no theme", bare)
+    return groups
+
+
+def recognised_text(row: Utterance) -> TaggedText | None:
+    with located(row.origin):
+        written = fields.cell(row.extra, *_RECOGNISED_COLUMNS)
+    return TaggedText.repair(written) if written else None
+
+
+def documents_of(
+    groups: Iterable[tuple[str, Rows]], heard: Mapping[int, TaggedText], language: str | None
+) -> list[Document]:
+    """`heard` has what the recogniser made of each row, under the row's `id()`."""
+    documents, empty = [], []
+    for theme, turns in groups:
+        true = joined((row.text for row in turns if row.text), language)
+        guesses = [text for row in turns if (text := heard.get(id(row)) or recognised_text(row))]
+        recognised = joined(guesses, language)
+        if true.words or recognised.words:
+            documents.append(Document(theme, true if true.words else None, recognised if guesses else None))
+        else:
+            empty += turns
+    _report_left_out("have no word", empty)
+    return documents
+
+
+def _with_usual_columns(row: Utterance) -> Utterance:
+    """Read `Theme` as `intent`, and `Conversation` as `conversation`."""
+    extra = {fold(name): cell for name, cell in row.extra.items()}
+    with located(row.origin):
+        return replace(row, intent=row.intent or fields.cell(extra, *THEME_COLUMNS), extra=extra)
+
+
+def _with_themes(splits: Mapping[str, Rows], themes: Mapping[str, Theme]) -> tuple[Rows, Rows]:
+    chosen: dict[str, Rows] = defaultdict(list)
+    files: dict[str, Path] = {}
+    used = set()
+    for split, rows in splits.items():
+        for row in rows:
+            file = row.audio.file if row.audio and isinstance(row.audio.file, Path) else None
+            names = (row.extra.get("conversation"), file, row.id)
+            stems = [fold(audio_stem(str(name))) for name in names if name is not None]
+            if (stem := next((stem for stem in stems if stem in themes), None)) is None:
+                chosen[split].append(row)
+                continue
+            if file and stem == fold(file.stem) and files.setdefault(stem, file) != file:
+                raise SLUError(f"{themes[stem].origin}: both {files[stem]} and {file} have that name")
+            used.add(stem)
+            extra = {**row.extra, "conversation": row.extra.get("conversation") or stem}
+            chosen[themes[stem].split or split].append(replace(row, intent=themes[stem].label, extra=extra))
+    if unused := [
+        theme for name, theme in themes.items() if name not in used and theme.split in (None, *splits)
+    ]:
+        if not used:
+            raise SLUError(f"{unused[0].origin}: no conversation, audio file or id of the data has that name")
+        logger.warning("%d themes are of no call in the data, such as %s", len(unused), unused[0].origin)
+    for split in chosen.keys() - splits.keys():
+        _report_left_out(f"are of the split {split}", chosen[split])
+    return chosen["train"], chosen["validation"]
+
+
+def _with_one_spelling(train: Rows, validation: Rows) -> tuple[Rows, Rows]:
+    """`Billing` and `billing.` are one theme, under its most frequent spelling."""
+    usual: dict[str, str] = {}
+    spellings: dict[str | None, str] = {}
+    for written, _ in Counter(row.intent for row in chain(train, validation) if row.intent).most_common():
+        spellings[written] = usual.setdefault(essence(written), written)
+        if spellings[written] != written:
+            logger.warning("The theme %r is read as %r.", written, spellings[written])
+    train, validation = (
+        [replace(row, intent=spellings.get(row.intent)) for row in rows] for rows in (train, validation)
+    )
+    return train, validation
+
+
+def _report_left_out(cause: str, rows: Sequence[Utterance]) -> None:
+    if rows:
+        logger.warning(
+            "%d rows %s and are left out, such as %s", len(rows), cause, rows[0].origin or rows[0].id
+        )
