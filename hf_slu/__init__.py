@@ -22,6 +22,7 @@ _FUNCTIONS = (
     "synthesize",
     "train",
     "train_tagger",
+    "train_themes",
 )
 
 __all__ = ["SLUError", *_CLASSES, *_FUNCTIONS]

@@ -20,6 +20,7 @@ from hf_slu.cli import (
     synthesize,
     train,
     train_tagger,
+    train_themes,
 )
 from hf_slu.errors import SLUError
 from hf_slu.progress import console
@@ -37,6 +38,7 @@ for command in (
     train.train,
     adapt.adapt,
     train_tagger.train_tagger,
+    train_themes.train_themes,
     lm.lm,
     predict.predict,
     score.score,
