@@ -1,5 +1,6 @@
 """Label transforms: what a stage of training makes of the tags in its data."""
 
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -30,6 +31,9 @@ class LabelTransform:
         for label in self.rename.values():
             if not is_label(label):
                 raise SLUError(f"cannot rename to {label!r}: a label has no space, < or >, and no leading /")
+        # The labels of data are read with composed accents, so a pattern with others would match none.
+        composed = {_composed(pattern): _composed(label) for pattern, label in self.rename.items()}
+        object.__setattr__(self, "rename", composed)
 
     def __call__(self, text: TaggedText) -> TaggedText:
         text = _LABEL_SETS[self.labels](text)
@@ -43,6 +47,10 @@ class LabelTransform:
         if label in self.rename.values():  # Already renamed, as a model's own output is.
             return label
         return next((new for pattern, new in self.rename.items() if fnmatchcase(label, pattern)), None)
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
 
 
 def star(text: TaggedText) -> TaggedText:

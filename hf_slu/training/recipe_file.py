@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from hf_slu.corpora.tables import decode
 from hf_slu.errors import SLUError, located, nearest
 from hf_slu.files import PathLike
 from hf_slu.training.recipe import Recipe
@@ -55,9 +56,11 @@ class _Loader(yaml.SafeLoader):
         node = super().compose_mapping_node(anchor)
         seen = set()
         for key, _ in node.value:
-            if str(key.value) in seen:
+            if not isinstance(key, yaml.ScalarNode):
+                raise SLUError(f"line {key.start_mark.line + 1}: a list or mapping cannot be a key")
+            if key.value in seen:
                 raise SLUError(f"line {key.start_mark.line + 1}: {key.value!r} is written twice")
-            seen.add(str(key.value))
+            seen.add(key.value)
         return node
 
 
@@ -66,12 +69,12 @@ def _load(path: Path) -> Any:
         raise SLUError("no such recipe file")
     if path.stat().st_size > MAX_RECIPE_BYTES:
         raise SLUError(f"a recipe may have at most {MAX_RECIPE_BYTES:,} bytes")
-    if (written := _parse(path.read_bytes())) is None:
+    if (written := _parse(decode(path.read_bytes(), path.name))) is None:
         raise SLUError("the recipe is empty")
     return written
 
 
-def _parse(text: str | bytes) -> Any:
+def _parse(text: str) -> Any:
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
