@@ -15,6 +15,8 @@ from hf_slu.scoring.alignment import CORRECT, DELETION, INSERTION, SCLITE, SUBST
 
 NOTHING = "@"
 MAX_LENGTH = 15_000  # The table takes five bytes a cell.
+MAX_LINKS = 4 * MAX_LENGTH  # Each cell tries every word that may come before its own.
+MAX_NESTING = 32
 
 _GAP_OVER_NOTHING = 0.001
 _GAP_OVER_OPTIONAL = 2
@@ -56,10 +58,12 @@ def parse_network(text: str, markup: Markup) -> list[Arc]:
     while token := (_WORD_IN_ALTERNATION if alternations else _WORD).search(text, position):
         position = token.end()
         if token[0] == "{":
+            if len(alternations) == MAX_NESTING:
+                raise SLUError(f"alternations are nested more than {MAX_NESTING} deep")
             alternations.append((last, []))
         elif alternations and token[0] in "/}":
             entries, exits = alternations[-1] if token[0] == "/" else alternations.pop()
-            exits += last if last != entries else ()
+            exits += last if last is not entries else ()
             last = entries if token[0] == "/" or not exits else tuple(exits)
         else:
             word = _NOTES.sub("", token[0])
@@ -77,6 +81,8 @@ def align_networks(reference: list[Arc], hypothesis: list[Arc], markup: Markup) 
     from hf_slu.scoring.network_table import cheapest_path  # Numba is slow to import.
 
     check_size(len(reference) - 2, len(hypothesis) - 2, MAX_LENGTH)
+    if any(sum(len(arc.after) for arc in side) > MAX_LINKS for side in (reference, hypothesis)):
+        raise SLUError(f"its alternations allow more than {MAX_LINKS:,} pairs of neighbouring words")
     same = _same_words([arc.word for arc in reference], [arc.word for arc in hypothesis], markup)
     steps = []
     for row, column in cheapest_path(

@@ -81,6 +81,7 @@ def parse_template(
             check_slot(slot)
         elif text in _CLOSING:
             open_choices.append((text, [[]]))
+            _check_depth(len(open_choices))
         elif text == ",":
             options += [[]] if bracket else []  # Outside brackets it is punctuation.
         elif text == _CLOSING.get(bracket):
@@ -98,11 +99,15 @@ def parse_template(
 
 def choice_of(options: list[list[Piece]]) -> Choice:
     choice = Choice(tuple(map(tuple, options)))
-    if choice.depth > MAX_NESTING:
-        raise SLUError(f"brackets and macros are nested more than {MAX_NESTING} deep")
+    _check_depth(choice.depth)
     if choice.longest > MAX_PIECES:
         raise SLUError(f"a sentence of this template can have more than {MAX_PIECES} pieces")
     return choice
+
+
+def _check_depth(depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise SLUError(f"brackets and macros are nested more than {MAX_NESTING} deep")
 
 
 class Dealer:
