@@ -1,0 +1,22 @@
+import re
+import sys
+import tomllib
+from pathlib import Path
+
+from running import hf_slu_command
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_a_missing_extra_names_its_install_command(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    run = hf_slu_command("export", tmp_path, "--output", tmp_path / "copy")
+    assert run.status == 2 and run.errors.endswith(
+        '(onnxruntime is missing); run: pip install "hf_slu[onnx]"\n'
+    )
+
+
+def test_every_extra_that_the_code_names_exists():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    source = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("hf_slu/**/*.py"))
+    assert {"metrics"} < set(re.findall(r'needs_extra\(\s*"(\w+)"', source)) <= declared.keys()
