@@ -28,7 +28,10 @@ from hf_slu.model_folder import (
 logger = logging.getLogger(__name__)
 
 _KNOWN_PARTS = ("language_model", "values", "intents", "confidence")
-_PUSH_OPTIONS = ("commit_message", "commit_description", "private", "token", "revision", "create_pr", "tags")
+_PUSH_OPTIONS = (
+    *("repo_id", "private", "token", "revision", "tags"),
+    *("commit_message", "commit_description", "create_pr"),
+)
 
 
 @dataclass(frozen=True)
@@ -148,11 +151,16 @@ class Publishable:
         self, save_directory: PathLike, *args: Any, push_to_hub: bool = False, **kwargs: Any
     ) -> Any:
         """Transformers' own `push_to_hub=True` would make a public repository."""
-        pushing = {name: kwargs.pop(name) for name in ("repo_id", *_PUSH_OPTIONS) if name in kwargs}
-        saved = super().save_pretrained(save_directory, *args, **kwargs)  # type: ignore[misc]
+        saving = {name: value for name, value in kwargs.items() if name not in _PUSH_OPTIONS}
+        saved = super().save_pretrained(save_directory, *args, **saving)  # type: ignore[misc]
         if push_to_hub:
-            self.push_to_hub(**{"repo_id": Path(save_directory).resolve().name} | pushing)
+            self.push_saved(save_directory, kwargs)
         return saved
+
+    def push_saved(self, folder: PathLike, options: Mapping[str, Any]) -> None:
+        """Push with the options of `save_pretrained`, where the folder's name is the default id."""
+        pushing = {name: options[name] for name in _PUSH_OPTIONS if name in options}
+        self.push_to_hub(**{"repo_id": Path(folder).resolve().name} | pushing)
 
     def push_to_hub(
         self,

@@ -10,7 +10,7 @@ from transformers import AutoModelForCTC, AutoProcessor, pipeline
 import hf_slu
 from running import hf_slu_command
 from stand_in_hub import READ_TOKEN, Repository, stand_in_hub
-from tones import voice
+from tones import voice, write_rows
 
 TASK, REPO = "automatic-speech-recognition", "tester/tones"
 SPEECH, _ = voice("an <meal> ale </meal> do <place> bern </place>")
@@ -175,3 +175,30 @@ def test_a_wrong_name_is_refused(hub, tone_model):
         hf_slu.publish(tone_model, "my model")
     with pytest.raises(hf_slu.SLUError, match="tester/absent: cannot be loaded"):
         hf_slu.SLUPipeline.from_pretrained("tester/absent")
+
+
+def test_an_exported_model_takes_the_place_of_its_original(hub, slu, tone_model, tmp_path):
+    hf_slu.publish(tone_model, REPO)
+    hf_slu.export(REPO, tmp_path / "copy")
+    hf_slu.publish(tmp_path / "copy", REPO)
+    assert sent(hub) == names_in(tone_model) - {"model.safetensors"} | {"model.onnx", "model.onnx.data"}
+    assert pipeline(TASK, REPO)(SPEECH)["text"] == slu(SPEECH)["text"]
+    card = ModelCard.load(REPO)
+    assert "onnx" in card.data.tags and "ONNX copy" in card.text and card.data.eval_results
+
+
+@pytest.mark.parametrize("train", ["train_tagger", "train_themes"])
+def test_a_text_model_predicts_from_the_hub(hub, tmp_path, train):
+    intents = {"sail to <port> Brest </port>": "travel", "pay <sum> ten </sum> now": "payment"}
+    rows = [
+        {"id": f"{text} {n}", "text": text, "intent": intents[text]} for text in intents for n in range(12)
+    ]
+    getattr(hf_slu, train)(write_rows(tmp_path / "rows.jsonl", rows), tmp_path / "model")
+    hf_slu.publish(tmp_path / "model", REPO)
+    assert sent(hub) == names_in(tmp_path / "model")
+    assert not any(bytes(tmp_path) in content for content in hub.repositories[REPO].files().values())
+    asked = write_rows(tmp_path / "asked.jsonl", [{"text": "sail to Brest"}])
+    (found,) = hf_slu_command("predict", REPO, asked).rows
+    assert [found] == hf_slu_command("predict", tmp_path / "model", asked).rows and found[
+        "intent"
+    ] == "travel"
