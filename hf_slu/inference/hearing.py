@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -16,17 +16,21 @@ from hf_slu.errors import SLUError
 from hf_slu.inference.batching import plan_batches
 from hf_slu.inference.chunks import DEFAULT_CHUNK_SECONDS, Chunking, Outputs
 from hf_slu.inference.inputs import Recording
+from hf_slu.inference.memory import release_free_memory
 from hf_slu.model.feature_extraction import pad
 from hf_slu.model.loading import SpeechModel
 from hf_slu.parallel import Inline, attempt_each
 
-DEFAULT_BATCH_SIZE = 16
+DEFAULT_BATCH_SIZE = 32
 
 # On a CPU, a batch's clips may last this long on average; longer ones come in smaller batches.
 _SECONDS_A_CLIP = 6
 # So many batches are read ahead, so that clips of like length can be heard together.
-_BATCHES_A_POOL = 6
+_BATCHES_A_POOL = 4
+_SMALL_BATCH_SIZE = 16
 _MOST_LANES = 2
+# Each step of an LSTM reads all its weights. Past this size they leave a core's own cache.
+_LARGEST_SMALL_LSTM = 256
 _MOST_READERS = 8
 _SHORTEST_SPEECH_SECONDS = 0.05
 _NOT_HEARD = -100.0
@@ -62,6 +66,7 @@ class Listener:
     layers: Collection[int] = ()
     chunk_length_s: float = DEFAULT_CHUNK_SECONDS
     batch_size: int = DEFAULT_BATCH_SIZE
+    _threads: int = field(default_factory=torch.get_num_threads, init=False)
 
     def __post_init__(self) -> None:
         if self.batch_size < 1:
@@ -69,7 +74,7 @@ class Listener:
 
     def stream(self, inputs: Iterable[Any], read: Callable[[Any], Recording]) -> Iterator[Heard | SLUError]:
         """Yield what is heard of each input in order, or the error that kept it from being read."""
-        return self._hear(attempt_each(read, inputs, min(torch.get_num_threads(), _MOST_READERS)))
+        return self._hear(attempt_each(read, inputs, min(self._threads, _MOST_READERS)))
 
     def hear(self, recordings: Sequence[Recording]) -> list[Heard]:
         return [heard for heard in self._hear(recordings) if isinstance(heard, Heard)]
@@ -79,13 +84,30 @@ class Listener:
         return Chunking.of(self.model.network.config, self.chunk_length_s or DEFAULT_CHUNK_SECONDS)
 
     @property
+    def _has_large_lstm(self) -> bool:
+        config = self.model.network.config
+        return bool(config.num_hidden_layers) and config.hidden_size > _LARGEST_SMALL_LSTM
+
+    @property
+    def _lane_count(self) -> int:
+        """Small layers cannot keep several cores busy, so batches run side by side.
+
+        A large LSTM does better with one large batch, and ONNX Runtime has threads of its own.
+        """
+        network = self.model.network
+        is_alone = self._has_large_lstm or network.config.exported or network.device.type != "cpu"
+        return 1 if is_alone else min(self._threads, _MOST_LANES)
+
+    @property
     def _batch_limits(self) -> tuple[int, int]:
         """Give the most windows of a batch, and the most samples."""
         config = self.model.network.config
         if self.model.network.device.type != "cpu":
             return self.batch_size, self.batch_size * self._chunking.length
-        # An encoder hears one clip at a time, so only bLSTM layers gain from a batch.
-        size = 1 if config.encoder_config and not config.num_hidden_layers else self.batch_size
+        size = self.batch_size
+        if not self._has_large_lstm or config.exported:
+            # These gain little from a large batch, and an encoder hears one clip at a time in any case.
+            size = 1 if config.encoder_config else min(size, _SMALL_BATCH_SIZE)
         return size, size * _SECONDS_A_CLIP * config.sampling_rate
 
     def _hear(self, outcomes: Iterable[Recording | SLUError]) -> Iterator[Heard | SLUError]:
@@ -125,31 +147,27 @@ class Listener:
     def _finished(self, pools: Iterator[_Pool]) -> Iterator[_Finished]:
         """The network starts on each pool before the one before it is handed over."""
         for first in pools:
-            if len(self._batches(first, 1)) > 1:
+            if len(self._batches(first)) > 1:
                 break
-            yield from self._start(first, Inline(), 1)  # A lone batch gets all the cores.
+            yield from self._start(first, Inline())  # A lone batch gets all the cores.
         else:
             return
-        network, threads = self.model.network, torch.get_num_threads()
-        # One LSTM is too sequential to keep several cores busy. ONNX Runtime has threads of its own.
-        is_shared = network.device.type == "cpu" and not network.config.exported
-        lanes = min(threads, _MOST_LANES) if is_shared else 1
-        with _lanes(lanes, threads) as executor:
-            earlier = self._start(first, executor, lanes)
+        with _lanes(self._lane_count, self._threads) as executor:
+            earlier = self._start(first, executor)
             for pool in pools:
-                later = self._start(pool, executor, lanes)
+                later = self._start(pool, executor)
                 yield from earlier
                 earlier = later
             yield from earlier
 
-    def _batches(self, pool: _Pool, lanes: int) -> list[dict[int, _Window]]:
+    def _batches(self, pool: _Pool) -> list[dict[int, _Window]]:
         windows = [(place, each) for place, each in enumerate(pool) if isinstance(each, _Window)]
-        plan = plan_batches([window.length for _, window in windows], *self._batch_limits, lanes)
+        plan = plan_batches([window.length for _, window in windows], *self._batch_limits, self._lane_count)
         return [dict(windows[index] for index in batch) for batch in plan]
 
-    def _start(self, pool: _Pool, executor: Executor, lanes: int) -> Iterator[_Finished]:
+    def _start(self, pool: _Pool, executor: Executor) -> Iterator[_Finished]:
         futures: dict[int, Future[dict[int, Outputs]]] = {}
-        for batch in self._batches(pool, lanes):
+        for batch in self._batches(pool):
             futures |= dict.fromkeys(batch, executor.submit(self._hear_batch, batch))
         return (
             window if isinstance(window, SLUError) else (window.recording, futures[place].result().pop(place))
@@ -187,6 +205,7 @@ class Listener:
                 scores[:] = _NOT_HEARD  # Whatever the network imagines there, nothing was said.
                 scores[:, config.pad_token_id] = 0
             outputs[place] = Outputs(scores, {layer: each[row, :length] for layer, each in states.items()})
+        release_free_memory()
         return outputs
 
     def _stitched(self, side: Track, outputs: Iterator[Outputs]) -> tuple[FrameScores, dict[int, Track]]:

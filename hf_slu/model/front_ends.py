@@ -1,5 +1,6 @@
 """The two front ends. Each turns padded features and their lengths into padded states and theirs."""
 
+import math
 from typing import Any
 
 import torch
@@ -8,6 +9,7 @@ from transformers import AutoModel
 
 from hf_slu.errors import SLUError
 from hf_slu.model.configuration import SLUConfig
+from hf_slu.model.fourier import FourierConvolution, is_worth_it
 from hf_slu.model.layers import MaskedBatchNorm, length_mask
 
 LARGEST_ACTIVATION = 20
@@ -20,6 +22,7 @@ class Convolutions(nn.Module):
         super().__init__()
         self.convolutions = nn.ModuleList()
         self.norms = nn.ModuleList()
+        self.input_bins = []
         channels, bins = 1, config.num_features
         for (height, width), (bin_stride, time_stride) in zip(
             config.conv_kernels, config.conv_strides, strict=True
@@ -35,14 +38,36 @@ class Convolutions(nn.Module):
                 )
             )
             self.norms.append(MaskedBatchNorm(config.conv_channels))
+            self.input_bins.append(bins)
             channels, bins = config.conv_channels, _strided(bins, bin_stride)
         self.time_strides = [time for _, time in config.conv_strides]
         self.output_size = channels * bins
 
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        convolutions: list[Any] = list(self.convolutions)
+        stride = math.prod(self.time_strides)
+        is_predicting = not self.training and not torch.is_grad_enabled()
+        may_transform = is_predicting and features.is_cpu and features.dtype == torch.float32
+        frames = int(lengths.sum()) // stride if may_transform else 0
+        if not any(is_worth_it(convolution, frames) for convolution in convolutions):
+            return self._convolve(convolutions, features, lengths)
+        convolutions = [
+            FourierConvolution(convolution, bins) if is_worth_it(convolution, frames) else convolution
+            for convolution, bins in zip(convolutions, self.input_bins, strict=True)
+        ]
+        # One clip at a time, the maps stay small and hold no padding.
+        states = features.new_zeros(len(features), _strided(features.shape[1], stride), self.output_size)
+        for row, length in enumerate(lengths.tolist()):
+            (clip,), _ = self._convolve(
+                convolutions, features[None, row, : max(length, 1)], lengths[None, row]
+            )
+            states[row, : len(clip)] = clip
+        return states, _strided(lengths, stride)
+
+    def _convolve(self, convolutions: list[Any], features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         padding = ~length_mask(lengths, features.shape[1])
         maps = features.masked_fill(padding[..., None], 0)[..., None]  # (batch, time, bins, channels)
-        for convolution, norm, stride in zip(self.convolutions, self.norms, self.time_strides, strict=True):
+        for convolution, norm, stride in zip(convolutions, self.norms, self.time_strides, strict=True):
             maps = convolution(maps.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
             lengths = _strided(lengths, stride)
             maps = norm(maps, length_mask(lengths, maps.shape[1]))

@@ -3,7 +3,6 @@
 import copy
 import random
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -19,11 +18,12 @@ from hf_slu.inference.inputs import read_recording
 from hf_slu.model.exported import GRAPH_FILE, WEIGHTS_FILE
 from hf_slu.model.exported.comparison import Clip, Difference, logits_of, probe_sounds
 from hf_slu.model.loading import SpeechModel
+from hf_slu.model.network import SLUForCTC
 from hf_slu.model.part_folders import copy_parts
 
 _MOST_RECORDINGS = 16
-# Rounding stays well under these errors of the logits; a faulty graph does not.
-_TOLERANCE = {"float32": 1e-3, "int8": 0.3}
+# Errors of the logits. In int8, a sound wav2vec2 reaches 0.4 on synthetic sounds, where it is unsure.
+_TOLERANCE = {"float32": 1e-3, "int8": 0.7}
 
 
 def export(
@@ -36,11 +36,9 @@ def export(
         data: Compare on some of these validation recordings, in place of synthetic sounds.
     """
     with needs_extra("onnx", "export"):
-        import onnxruntime  # noqa: F401
-
         from hf_slu.model.exported.building import build_graph
+        from hf_slu.model.exported.runtime import ExportedForCTC
 
-    precision = "int8" if int8 else "float32"
     with new_folder(output) as folder:
         original = SpeechModel.load(model)
         network, config = original.network.float(), copy.deepcopy(original.network.config)
@@ -49,20 +47,22 @@ def export(
         probes = _probes(original)
         clips = probes if data is None else _recordings(original, data)
 
+        def write(precision: str) -> SLUForCTC:
+            config.exported, config.dtype = precision, torch.float32
+            graph = build_graph(network, probes[0].features, int8=precision == "int8")
+            graph.save(folder, {"parameters": str(network.num_parameters())})
+            return ExportedForCTC(config, folder / GRAPH_FILE)
+
         with located(model):
-            graph = build_graph(network, probes[0].features, int8)
-        graph.save(folder, {"parameters": str(network.num_parameters())})
-        del graph
-        config.exported, config.dtype = precision, torch.float32
+            if int8:  # Rounding could hide a faulty graph, so it is checked in float first.
+                _compare(network, write("float32"), probes)
+            difference, in_batches = _compare(network, write("int8" if int8 else "float32"), clips)
         config.save_pretrained(folder)
         copy_parts(network.part_folders, folder, network.home)
         refresh_card(folder)
-
-        with located(f"{model}: the ONNX copy"):
-            difference, in_batches = _compare(original, folder, clips, _TOLERANCE[precision])
         size = sum((folder / name).stat().st_size for name in (GRAPH_FILE, WEIGHTS_FILE))
     return {
-        "precision": precision,
+        "precision": config.exported,
         "megabytes": round(size / 1e6, 1),
         "compared_on": "synthetic sounds" if data is None else f"{len(clips)} recordings",
         "max_difference": difference.largest,
@@ -73,18 +73,18 @@ def export(
 
 
 def _compare(
-    original: SpeechModel, folder: Path, clips: Sequence[Clip], tolerance: float
+    original: SLUForCTC, exported: SLUForCTC, clips: Sequence[Clip]
 ) -> tuple[Difference, Difference]:
     """Give the copy's difference from the original, and that which a batch makes to the copy."""
-    exported = SpeechModel.load(folder).network
     try:
         alone = logits_of(exported, clips)
     except Exception as error:  # ONNX Runtime's errors share no other base class.
-        raise SLUError(f"it does not run on clips of every length: {str(error).splitlines()[0]}") from error
-    difference = Difference.between(logits_of(original.network, clips), alone)
-    if not difference.relative_error <= tolerance:
+        raise SLUError(f"its copy fails on some lengths of clip: {str(error).splitlines()[0]}") from error
+    difference, precision = Difference.between(logits_of(original, clips), alone), exported.config.exported
+    if not difference.relative_error <= _TOLERANCE[precision]:
         raise SLUError(
-            f"its logits differ from the original's by {difference.relative_error:.1%}, so it was not kept"
+            f"the logits of its {precision} copy differ from the original's by "
+            f"{difference.relative_error:.1%}, so the copy was not kept"
         )
     return difference, Difference.between(alone, logits_of(exported, clips, DEFAULT_BATCH_SIZE))
 

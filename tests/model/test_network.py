@@ -4,6 +4,7 @@ import torch
 from torch import nn
 
 from hf_slu import SLUConfig, SLUError, SLUFeatureExtractor, SLUForCTC, SLUProcessor, SLUTokenizer
+from hf_slu.model.front_ends import Convolutions
 
 rng = np.random.default_rng(0)
 
@@ -90,3 +91,14 @@ def test_weights_that_are_missing_are_not_made_up(tmp_path):
 def test_a_newer_format_is_refused():
     with pytest.raises(SLUError, match="format version 2"):
         SLUConfig(format_version=2)
+
+
+@pytest.mark.parametrize(("bins", "lengths"), [(161, [431, 1, 108]), (23, [109, 216, 217]), (5, [400])])
+def test_wide_convolutions_give_the_same_states_when_predicting(bins, lengths, monkeypatch):
+    torch.manual_seed(0)
+    front_end = Convolutions(SLUConfig(num_features=bins, conv_channels=10)).eval()
+    features, lengths = torch.randn(len(lengths), max(lengths) + 3, bins), torch.tensor(lengths)
+    direct = front_end(features, lengths)
+    monkeypatch.setattr(front_end.convolutions[1], "forward", None)
+    with torch.no_grad():
+        torch.testing.assert_close(front_end(features, lengths), direct, atol=1e-5, rtol=0)

@@ -12,7 +12,6 @@ _LARGEST_INPUT, _INPUT_ZERO = 127, np.uint8(128)
 # Shorter sums take little time, and have too few terms to average out their rounding.
 _FEWEST_TERMS = 16
 _FEWEST_CONVOLUTION_TERMS = 2048
-_LAST = np.iinfo(np.int64).max
 
 
 def to_int8(graph: Graph, has_own_convolutions: bool) -> None:
@@ -27,7 +26,7 @@ def to_int8(graph: Graph, has_own_convolutions: bool) -> None:
         elif node.op_type == "MatMul" and weights.ndim == 2 and len(weights) >= _FEWEST_TERMS:
             result = _product(graph, node.input[0], weights)
         elif node.op_type == "Conv" and weights.ndim == 3:
-            result = _convolution_as_product(graph, node, weights)
+            result = _pointwise_convolution(graph, node, weights)
         elif node.op_type == "Conv" and has_own_convolutions and weights.shape[1] > 1:
             result = _clipped_convolution(graph, node, weights)
         else:
@@ -72,19 +71,18 @@ def _lstm(graph: Graph, node: NodeProto) -> str:
     )
 
 
-def _convolution_as_product(graph: Graph, node: NodeProto, kernel: np.ndarray) -> str | None:
-    settings, (outputs, inputs, width) = attributes_of(node), kernel.shape
-    is_plain = settings["group"] == 1 and settings["dilations"] == [1] and settings.get("pads") == [0, 0]
-    if not is_plain or inputs * width < _FEWEST_TERMS:
+def _pointwise_convolution(graph: Graph, node: NodeProto, kernel: np.ndarray) -> str | None:
+    """Wider ones stay in float: those of wav2vec2 gain no speed in int8, and double its error."""
+    settings, (_, inputs, width) = attributes_of(node), kernel.shape
+    is_pointwise = (width, settings["group"], settings["strides"], settings.get("pads")) == (
+        1,
+        1,
+        [1],
+        [0, 0],
+    )
+    if not is_pointwise or inputs < _FEWEST_TERMS:
         return None
-    frames = graph.add("Transpose", node.input[0], perm=(0, 2, 1))
-    if width > 1 or settings["strides"] != [1]:
-        taps = (
-            graph.add("Slice", frames, [tap], [tap + 1 - width or _LAST], [1], settings["strides"])
-            for tap in range(width)
-        )
-        frames = graph.add("Concat", *taps, axis=2)
-    frames = _product(graph, frames, kernel.T.reshape(-1, outputs))
+    frames = _product(graph, graph.add("Transpose", node.input[0], perm=(0, 2, 1)), kernel[:, :, 0].T)
     for bias in node.input[2:]:
         frames = graph.add("Add", frames, bias)
     return graph.add("Transpose", frames, perm=(0, 2, 1))

@@ -46,7 +46,7 @@ class ExportedForCTC(SLUForCTC):
         config.name_or_path = source
         return cls(config, folder / GRAPH_FILE)
 
-    def save_pretrained(self, save_directory: PathLike, **unused: Any) -> None:
+    def save_pretrained(self, save_directory: PathLike, push_to_hub: bool = False, **options: Any) -> None:
         self.config.save_pretrained(save_directory)
         copy_parts(self.part_folders, save_directory, self.home)
         if Path(save_directory).resolve() != self.graph_file.parent.resolve():
@@ -54,6 +54,8 @@ class ExportedForCTC(SLUForCTC):
                 # A network that is running from the old file has it mapped in memory.
                 Path(save_directory, name).unlink(missing_ok=True)
                 shutil.copyfile(self.graph_file.with_name(name), Path(save_directory, name))
+        if push_to_hub:
+            self.push_saved(save_directory, options)
 
     def num_parameters(self, *args: Any, **kwargs: Any) -> int:
         return int(self.session.get_modelmeta().custom_metadata_map["parameters"])
