@@ -104,12 +104,13 @@ def fetch(name: PathLike, only: Iterable[str] | None = None, **options: Any) -> 
     if Path(name).is_dir():
         return Path(name, subfolder)
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HTTPError
 
     patterns = [PurePosixPath(subfolder, pattern).as_posix() for pattern in only or ["*"]]
     try:
         return Path(
             snapshot_download(os.fspath(name), allow_patterns=patterns, **hub_options(options)), subfolder
         )
-    except (OSError, ValueError) as error:
+    except (HTTPError, OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise SLUError(f"{name}: cannot be loaded as a model folder or a Hub model: {cause}") from error
