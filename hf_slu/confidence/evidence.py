@@ -12,7 +12,7 @@ from hf_slu.decoding.decoder import Decoder
 from hf_slu.decoding.greedy import FrameScores
 from hf_slu.decoding.hypothesis import Hypothesis
 from hf_slu.model.tokenization import SLUTokenizer
-from hf_slu.text.tagged import TaggedText
+from hf_slu.text.tagged import Concept, TaggedText
 from hf_slu.text.values import ValueTable
 
 States = NDArray[np.float16]
@@ -62,9 +62,11 @@ class Judged:
     group: int
 
 
+def value_of(concept: Concept, hypothesis: Hypothesis, values: ValueTable) -> str:
+    said = (word.text for word in hypothesis.words[concept.start : concept.stop] if not word.is_filler)
+    return values.value_of(concept.label, " ".join(said))
+
+
 def with_values(hypothesis: Hypothesis, values: ValueTable) -> TaggedText:
-    concepts = []
-    for concept in hypothesis.text.concepts:
-        said = (word.text for word in hypothesis.words[concept.start : concept.stop] if not word.is_filler)
-        concepts.append(concept._replace(value=values.value_of(concept.label, " ".join(said))))
+    concepts = (each._replace(value=value_of(each, hypothesis, values)) for each in hypothesis.text.concepts)
     return replace(hypothesis.text, concepts=tuple(concepts))

@@ -2,10 +2,12 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+from hf_slu.confidence.assessment import Confidence
 from hf_slu.decoding.decoder import Decoder
 from hf_slu.decoding.kenlm_search import BINARY_FILE, KenLMSearch
 from hf_slu.decoding.language_model import LanguageModel
@@ -27,6 +29,7 @@ class Parts:
     values: ValueTable = field(default_factory=ValueTable)
     language_model: Decoder | None = None
     intents: IntentClassifier | None = None
+    confidence: Confidence | None = None
 
     @classmethod
     def load(cls, folders: Mapping[str, Path], tokenizer: SLUTokenizer, config: SLUConfig) -> "Parts":
@@ -39,6 +42,7 @@ class Parts:
             "values": ValueTable.load,
             "language_model": load_decoder,
             "intents": IntentClassifier.load,
+            "confidence": Confidence.load,
         }
         parts = {}
         for name, folder in folders.items():
@@ -50,17 +54,26 @@ class Parts:
                 raise SLUError(f"{folder} cannot be loaded: {error}") from error
         return cls(**parts)
 
-    def save(self, folder: Path, config: SLUConfig) -> None:
-        """Write the parts beside a network, in place of earlier ones, then name them in its config."""
+    def save(self, folder: Path, config: SLUConfig, already_saved: "Parts | None" = None) -> None:
+        """Write the parts beside a network, then name them in its config. None is replaced until all are written."""
         present = {each.name: getattr(self, each.name) for each in fields(self) if getattr(self, each.name)}
-        for name, part in present.items():
-            with atomic_path(folder / name) as draft:
+        changed = {
+            name: part
+            for name, part in present.items()
+            if part is not getattr(already_saved, name, None) or not (folder / name).exists()
+        }
+        with ExitStack() as written:
+            drafts = {name: written.enter_context(atomic_path(folder / name)) for name in changed}
+            for name, draft in drafts.items():
                 draft.mkdir()
-                part.save(draft)
+                changed[name].save(draft)
+            for name, draft in drafts.items():
                 if (folder / name).exists():  # It goes with the draft's scratch folder.
                     shutil.move(folder / name, draft.with_name("replaced"))
-        config.parts = list(present)
+        dropped, config.parts = set(config.parts) - present.keys(), list(present)
         config.save_pretrained(folder)
+        for name in dropped:
+            shutil.rmtree(folder / name, ignore_errors=True)
 
     def with_values(self, given: GivenValues, tokenizer: SLUTokenizer) -> "Parts":
         """Give parts that find these values, and no others, in their slots."""

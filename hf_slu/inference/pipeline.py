@@ -12,12 +12,14 @@ import torch
 from transformers import Pipeline
 
 from hf_slu.decoding.greedy import FrameScores, decode_greedily
+from hf_slu.decoding.hypothesis import Hypothesis
 from hf_slu.errors import SLUError, nearest
 from hf_slu.files import PathLike
 from hf_slu.inference.hearing import Heard, Listener
 from hf_slu.inference.inputs import Recording, read_recording
 from hf_slu.inference.parts import Parts, frozen_values
-from hf_slu.inference.result import Result
+from hf_slu.inference.result import Result, Understood
+from hf_slu.inference.stretches import assessed, decode_stretches
 from hf_slu.model.loading import SpeechModel
 from hf_slu.model_folder import hub_options
 from hf_slu.publishing import Publishable
@@ -39,7 +41,7 @@ class SLUPipeline(Publishable, Pipeline):
         channel: Hear only this channel, numbered from 0.
         chunk_length_s: The longest stretch that the network hears at once.
         batch_size: Clips or chunks that the network hears together. It never changes a result.
-        greedy: Take the network's best symbols, without the language model.
+        greedy: Take the network's best symbols, without the language model. Scores are then uncalibrated.
         values: For a slot or label, values in place of its own: a list, or the synonyms of each.
         n_best: Also give this many `alternatives`, each with its `text` and `posterior`.
     """
@@ -93,7 +95,9 @@ class SLUPipeline(Publishable, Pipeline):
         reading, hearing, decoding = self._sanitize_parameters(**options)
         decoding = self._postprocess_params | decoding
         parts = self._parts_for(decoding.get("greedy", False), decoding.get("values"))
-        for heard in self._hear(inputs, reading, hearing, ()):
+        for heard in self._hear(
+            inputs, reading, hearing, parts.confidence.layers if parts.confidence else ()
+        ):
             yield (
                 heard
                 if isinstance(heard, SLUError)
@@ -115,7 +119,9 @@ class SLUPipeline(Publishable, Pipeline):
         return self._listener(hearing, layers).stream(inputs, read)
 
     def _parts_for(self, greedy: bool, values: Any) -> Parts:
-        parts = replace(self.parts, language_model=None) if greedy else self.parts
+        parts = self.parts
+        if greedy and parts.language_model:  # The confidence knows only the errors that the search makes.
+            parts = replace(parts, language_model=None, confidence=None)
         if not values:
             return parts
         asked, (last_asked, made) = (greedy, values), self._last_values
@@ -141,7 +147,8 @@ class SLUPipeline(Publishable, Pipeline):
         return read_recording(given, self.model.config, sampling_rate, channel)
 
     def _forward(self, recordings: Sequence[Recording], **hearing: Any) -> list[Heard]:
-        return self._listener(hearing).hear(recordings)
+        confidence = self.parts.confidence
+        return self._listener(hearing, confidence.layers if confidence else ()).hear(recordings)
 
     def _listener(self, hearing: Mapping[str, Any], layers: Collection[int] = ()) -> Listener:
         model = SpeechModel(self.model, self.tokenizer, self.feature_extractor)
@@ -149,23 +156,32 @@ class SLUPipeline(Publishable, Pipeline):
         return Listener(model, layers, **batch_size | self._forward_params | hearing)
 
     def postprocess(
-        self,
-        heard: Heard,
-        parts: Parts | None = None,
-        n_best: int | None = None,
+        self, heard: Heard, parts: Parts | None = None, n_best: int | None = None
     ) -> dict[str, Any]:
-        (recording, scores, _), parts, config = Heard(*heard), parts or self.parts, self.model.config
-        ranked = [
-            parts.language_model.decode(side, 1 if n_best is None else n_best)
-            if parts.language_model
-            else [decode_greedily(side, self.tokenizer.symbols, config.max_depth)]
-            for side in scores
-        ]
-        sides = [(side.channel, hypotheses) for side, hypotheses in zip(recording.sides, ranked, strict=True)]
+        heard, parts, config = Heard(*heard), parts or self.parts, self.model.config
+        recording, sides = heard.recording, []
+        for index, (side, scores) in enumerate(zip(recording.sides, heard.scores, strict=True)):
+            if parts.confidence:
+                stretches = decode_stretches(heard, index, parts, self.tokenizer, config)
+                sides.append(Understood(side.channel, *assessed(stretches, parts.confidence)))
+            else:
+                sides.append(Understood.uncalibrated(side.channel, self._decode(scores, parts)[0]))
         result = Result(
             sides, config.frame_seconds, recording.offset, recording.duration, not config.transform.star
-        )
-        return result.to_dict(parts) | ({"alternatives": result.alternatives()} if n_best else {})
+        ).to_dict(parts)
+        if n_best is not None:
+            result["alternatives"] = [
+                {"text": str(hypothesis.text), "posterior": round(hypothesis.posterior, 6)}
+                | ({} if side.channel is None else {"channel": side.channel})
+                for side, scores in zip(recording.sides, heard.scores, strict=True)
+                for hypothesis in self._decode(scores, parts, n_best)
+            ]
+        return result
+
+    def _decode(self, scores: FrameScores, parts: Parts, n_best: int = 1) -> list[Hypothesis]:
+        if parts.language_model:
+            return parts.language_model.decode(scores, n_best, far=n_best > 1)
+        return [decode_greedily(scores, self.tokenizer.symbols, self.model.config.max_depth)]
 
 
 def _is_one_input(inputs: Any) -> bool:

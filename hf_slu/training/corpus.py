@@ -49,6 +49,11 @@ class Split:
         return sum(clip.seconds for clip in self.clips)
 
 
+def text_digest(rows: Sequence[Utterance]) -> str:
+    """Lets a model recognise its training split later, wherever it lies, without keeping any of it."""
+    return hashlib.sha256(ascii(sorted(str(row.text) for row in rows)).encode()).hexdigest()[:16]
+
+
 @dataclass(frozen=True)
 class Rows:
     """A corpus before its audio is read. Its `fingerprint` keeps a run from resuming on other data."""

@@ -16,7 +16,7 @@ from hf_slu.files import new_folder
 from hf_slu.model.loading import SpeechModel
 from hf_slu.model.network import SLUForCTC
 from hf_slu.model_folder import STAGES_FILE
-from hf_slu.training.corpus import Split
+from hf_slu.training.corpus import Split, text_digest
 from hf_slu.training.examples import Example
 from hf_slu.training.loop import Trainer
 from hf_slu.training.plan import Plan, StagePlan
@@ -69,6 +69,7 @@ class Curriculum:
         summary |= {"skipped": summary["utterances"] - len(examples), "updates": progress.updates}
         summary |= {"best_epoch": best["epoch"], "validation_utterances": best["utterances"]}
         summary |= self._data_names(stage)
+        summary["digests"] = [[len(each.utterances), text_digest(each.utterances)] for each in stage.train]
         history = [*history, summary | {name: best[name] for name in ("wer", "cer", "u_cver")}]
         if self.accelerator.is_main_process:
             with new_folder(self.folder.stage(stage.name)) as draft:

@@ -2,11 +2,16 @@
 
 import logging
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from accelerate import PartialState
 
+from hf_slu.confidence.assessment import Confidence, Settings, TooLittleData, check_enough
+from hf_slu.confidence.evidence import Judged
+from hf_slu.confidence.words import WordConfidence
+from hf_slu.corpora.data import cut_validation
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.decoding.decoder import Decoder
 from hf_slu.decoding.greedy import decode_greedily
@@ -18,11 +23,14 @@ from hf_slu.errors import SLUError
 from hf_slu.inference.parts import Parts
 from hf_slu.inference.pipeline import SLUPipeline
 from hf_slu.model.loading import SpeechModel
+from hf_slu.model_folder import STAGES_FILE, read_json
 from hf_slu.progress import track
 from hf_slu.text.spoken import Spoken
 from hf_slu.text.tagged import TaggedText
+from hf_slu.training.corpus import text_digest
 from hf_slu.training.plan import StagePlan
 from hf_slu.workflows.lessons import Lesson
+from hf_slu.workflows.trials import clean_trials, degraded_trials, run_trials
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +47,59 @@ def fit_parts(folder: Path, plan: StagePlan, order: int | None = None) -> None:
     decoder = choose_decoder(
         model, searches(model, trained_candidates(lesson, order or DEFAULT_ORDER)), validation
     )
-    Parts(lesson.values, decoder, lesson.intents()).save(folder, model.network.config)
+    parts = calibrated(model, Parts(lesson.values, decoder, lesson.intents()), validation)
+    parts.save(folder, model.network.config)
+
+
+def calibrated(model: SpeechModel, parts: Parts, rows: Sequence[Utterance]) -> Parts:
+    """Fit the confidence, again with its settings if there was one. With too few rows, go without."""
+    earlier = parts.confidence
+    try:
+        confidence = (
+            fit_confidence(model, parts, rows, earlier.settings, earlier.words.refit)
+            if earlier
+            else fit_confidence(model, parts, rows, Settings())
+        )
+    except TooLittleData as error:
+        logger.warning("The scores are uncalibrated: %s. `hf-slu calibrate` fits it later.", error)
+        confidence = None
+    return replace(parts, confidence=confidence)
+
+
+def fit_confidence(
+    model: SpeechModel,
+    parts: Parts,
+    rows: Sequence[Utterance],
+    settings: Settings,
+    fit_words: Callable[[Sequence[Judged]], WordConfidence] = WordConfidence.fit,
+) -> Confidence:
+    config, slu = model.network.config, _pipeline(model, parts)
+    layer = settings.probed_layer(config.num_hidden_layers)
+    clean = clean_trials(slu, rows)
+    judged = run_trials(slu, clean, [layer])
+    check_enough(judged, has_labels=bool(slu.labels))
+    judged += run_trials(slu, degraded_trials(clean, config.sampling_rate), [layer])
+    return Confidence.fit(judged, settings, layer, fit_words)
+
+
+def unseen_rows(rows: Sequence[Utterance], model: SpeechModel) -> Sequence[Utterance]:
+    """Keep out the network's own training split, on which it makes too few errors to be judged."""
+    stages = read_json(Path(model.network.home or "", STAGES_FILE), [])
+    trained_on = [digest for stage in stages for digest in stage.get("digests", ())]
+    if [len(rows), text_digest(rows)] in trained_on:
+        raise SLUError(
+            "the network was trained on these recordings; give others, such as its validation split"
+        )
+    if any(size < len(rows) <= 2 * size for size, _ in trained_on):
+        train, held_out = cut_validation(rows, quietly=True)
+        if [len(train), text_digest(train)] in trained_on:
+            return held_out
+    return rows
+
+
+def _pipeline(model: SpeechModel, parts: Parts) -> SLUPipeline:
+    device = PartialState().device
+    return SLUPipeline(model.network, model.tokenizer, model.feature_extractor, device=device, parts=parts)
 
 
 def trained_candidates(
@@ -88,9 +148,7 @@ def choose_decoder(
 def hear(model: SpeechModel, rows: Sequence[Utterance]) -> list[Heard]:
     """Give the frame scores of a sample of the rows. A two-sided call has no one order of words to score."""
     config, tokenizer = model.network.config, model.tokenizer
-    slu = SLUPipeline(
-        model.network, tokenizer, model.feature_extractor, device=PartialState().device, parts=Parts()
-    )
+    slu = _pipeline(model, Parts())
     rows, recordings, seconds = random.Random(0).sample(rows, len(rows)), [], 0.0
     for row, sides in zip(track(rows, "Hearing the validation split"), slu.frame_scores(rows), strict=True):
         if row.text is None:

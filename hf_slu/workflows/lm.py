@@ -1,24 +1,28 @@
 """`lm`: make a model folder's language model again, from other text or another toolkit's file, or tune it."""
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hf_slu.corpora.data import Data, load_split, split_names
+from hf_slu.corpora.utterance import Utterance
 from hf_slu.decoding.arpa import write_arpa
 from hf_slu.decoding.decoder import Decoder
 from hf_slu.decoding.learning import DEFAULT_ORDER
 from hf_slu.decoding.search import BeamSearch
 from hf_slu.errors import SLUError
-from hf_slu.files import PathLike, new_folder
+from hf_slu.files import PathLike
 from hf_slu.inference.parts import Parts
 from hf_slu.model.loading import SpeechModel
-from hf_slu.workflows.fitting import choose_decoder
+from hf_slu.workflows.fitting import calibrated, choose_decoder, unseen_rows
 from hf_slu.workflows.lm_sources import Estimation, decoders_from
+from hf_slu.workflows.revising import check_writable, revising
 from hf_slu.workflows.sentences import file_of
+
+logger = logging.getLogger(__name__)
 
 
 def lm(
@@ -38,7 +42,8 @@ def lm(
 
     Args:
         sources: Tagged text or data; or one domain, ARPA or KenLM binary file. With none, the n-grams stay.
-        validation: Recordings on which to tune the settings. By default, a source folder's validation split.
+        validation: Recordings on which to tune the settings and fit the confidence again. By default, a
+            source folder's validation split.
         prune: Drop the bigrams, trigrams and so on that were seen this many times or fewer.
         numbers: Whether numbers are a class. By default they are, unless validation does better without.
         classes: For a label, a file of all its values, or a built-in slot such as "digits".
@@ -48,8 +53,8 @@ def lm(
     sources = list(sources) if isinstance(sources, list | tuple) else [sources]
     estimation = Estimation(order, tuple(prune), numbers, classes or {})
     is_changed = bool(sources or validation is not None or settings)
-    if is_changed and output is None and not Path(model).is_dir():
-        raise SLUError(f"{model} is no folder on this machine; name a new one with --output")
+    if is_changed:
+        check_writable(model, output)
     if export and any(path and path.resolve() == Path(export).resolve() for path in map(file_of, sources)):
         raise SLUError(f"{export} is a source; export to another file")
     if validation is None:
@@ -58,30 +63,31 @@ def lm(
     else:
         rows = load_split(validation, "validation")
 
-    with new_folder(output) if output else nullcontext(Path(model)) as folder:
-        speech = SpeechModel.load(model)
-        # A language model that is being replaced need not be sound.
-        parts = _parts(speech, skip_if_damaged="language_model" if sources else None)
-        parts, candidates = decoders_from(sources, estimation, speech, parts)
+    with revising(model, output, replaced="language_model" if sources else None) as revision:
+        speech = revision.model
+        parts, candidates = decoders_from(sources, estimation, speech, revision.parts)
         decoder = choose_decoder(speech, candidates, rows, settings)
         if export:
             _export(decoder, export)
-        if output:
-            speech.save(folder)
-            if (card := Path(model, "README.md")).is_file():
-                (folder / card.name).write_bytes(card.read_bytes())
+        if is_changed:
+            parts = replace(parts, language_model=decoder, confidence=revision.parts.confidence)
+            parts = _recalibrated(speech, parts, rows)
         if output or is_changed:
-            replace(parts, language_model=decoder).save(folder, speech.network.config)
-    return _summary(decoder) | {"tuned": bool(rows)} | decoder.settings
+            revision.save(parts)
+    summary = {"tuned": bool(rows), "calibrated": parts.confidence is not None}
+    return _summary(decoder) | summary | decoder.settings
 
 
-def _parts(speech: SpeechModel, skip_if_damaged: str | None) -> Parts:
-    folders, config = speech.network.part_folders, speech.network.config
-    try:
-        return Parts.load(folders, speech.tokenizer, config)
-    except SLUError:
-        others = {name: folder for name, folder in folders.items() if name != skip_if_damaged}
-        return Parts.load(others, speech.tokenizer, config)
+def _recalibrated(speech: SpeechModel, parts: Parts, rows: Sequence[Utterance]) -> Parts:
+    """The confidence was fitted on the old language model's errors."""
+    if rows:
+        return calibrated(speech, parts, unseen_rows(rows, speech))
+    if parts.confidence:
+        logger.warning(
+            "The scores are now uncalibrated, as no recordings were given to fit them on this language model. "
+            "`hf-slu calibrate` fits them."
+        )
+    return replace(parts, confidence=None)
 
 
 def _has_validation_split(source: Data) -> bool:

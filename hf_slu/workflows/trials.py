@@ -79,7 +79,8 @@ def run_trials(slu: SLUPipeline, chosen: Sequence[Trial], layers: Collection[int
     inputs = ({"audio": t.samples} | ({field: t.row.extra.get(field)} if field else {}) for t in chosen)
     judged: list[Judged] = []
     for trial, heard in zip(track(chosen, "Trying the model"), slu.hear(inputs, layers), strict=True):
-        judged += _judged(slu, trial, decode_stretches(heard, 0, slu.parts, slu.tokenizer, slu.model.config))
+        stretches = decode_stretches(heard, 0, slu.parts, slu.tokenizer, slu.model.config)
+        judged += _judged(slu, trial, list(stretches))
     return judged
 
 

@@ -7,7 +7,7 @@ import pytest
 from hf_slu.corpora.domain_file import read_domain
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.inference.parts import Parts, frozen_values
-from hf_slu.inference.result import Result
+from hf_slu.inference.result import Result, Understood
 from hf_slu.text.tagged import TaggedText
 from hf_slu.text.transforms import LabelTransform
 from hf_slu.workflows.lessons import Lesson
@@ -57,7 +57,7 @@ def music():
 
 def result(parts, said):
     hypotheses = parts.language_model.decode(heard(said, TOKENIZER))
-    return Result([(None, hypotheses)], FRAME_SECONDS, 0, 60, True).to_dict(parts)
+    return Result([Understood.uncalibrated(None, hypotheses[0])], FRAME_SECONDS, 0, 60, True).to_dict(parts)
 
 
 def meaning(parts, said):

@@ -1,0 +1,99 @@
+"""Concept confidence on the coffee orders, clean and in kitchen noise, which fitting never hears.
+
+Every measure is fitted on the validation split and its degraded copies, as `train` does it.
+
+    HF_SLU_DATA=... python benchmarks/confidence.py MODEL [--measures frames search mlp lstm] [--time]
+"""
+
+import argparse
+import time
+from dataclasses import replace
+
+import numpy as np
+import torch
+from cached_scores import in_noise, kitchen_noise, public_data
+
+from hf_slu import SLUPipeline
+from hf_slu.confidence.concepts import ConceptConfidence, measures
+from hf_slu.confidence.cross_fitting import nce
+from hf_slu.corpora.data import load_split
+from hf_slu.scoring.reliability import reliability
+from hf_slu.workflows.trials import clean_trials, run_trials, trials
+
+DRAWS = 1000
+
+
+def interval(groups, figure):
+    """Resample recordings, each with all its noisy copies."""
+    members, rng = [np.flatnonzero(groups == group) for group in np.unique(groups)], np.random.default_rng(0)
+    draws = (
+        np.concatenate([members[i] for i in rng.integers(len(members), size=len(members))])
+        for _ in range(DRAWS)
+    )
+    low, high = np.quantile([figure(draw) for draw in draws], (0.025, 0.975))
+    return f"{figure(np.arange(len(groups))):.3f} ({low:.3f} to {high:.3f})"
+
+
+def describe(name, scores, right, groups, baseline=None):
+    line = f"{name:8} NCE {interval(groups, lambda at: nce(right[at], scores[at]))}"
+    line += f", calibration error {interval(groups, lambda at: reliability(right[at], scores[at]).calibration_error)}"
+    if baseline is not None:
+        line += (
+            f", gain {interval(groups, lambda at: nce(right[at], scores[at]) - nce(right[at], baseline[at]))}"
+        )
+    print(line, flush=True)
+
+
+def quality(slu, options):
+    layer, noise = slu.model.config.num_hidden_layers, kitchen_noise()
+    fitting = trials(slu, load_split(public_data() / "coffee", "validation"), [layer])
+    clean = clean_trials(slu, load_split(public_data() / "coffee", "test"))
+    noisy = [
+        t._replace(samples=in_noise(t.samples, noise, db, t.row.id)) for db in options.decibels for t in clean
+    ]
+    tested = run_trials(slu, clean + noisy, [layer])
+    right = np.array([verdict for each in tested for verdict in each.concepts])
+    groups, baseline = np.array([each.group for each in tested for _ in each.concepts]), None
+    print(f"{len(right)} concepts, {(~right).sum()} wrong")
+    for name in options.measures:
+        fitted, choice = ConceptConfidence.fit(fitting, {name: measures(layer)[name]})
+        scores = np.concatenate([fitted.scores(each.evidence) for each in tested])
+        describe(name, scores, right, groups, baseline)
+        print(f"{'':8} cross-fitted on validation: {choice.nce[name]:.3f}")
+        baseline = scores if baseline is None else baseline
+
+    whole = [slu.parts.confidence.assess(each.evidence) for each in tested]
+    right, groups = np.array([each.is_right for each in tested]), np.array([each.group for each in tested])
+    describe("results", np.array([each.score or 0 for each in whole]), right, groups)
+    accepted = np.array([each.accepted for each in whole])
+    print(
+        f"{right.mean():.1%} of results are right, and {right[accepted].mean():.1%} of the {accepted.mean():.1%} accepted"
+    )
+    print(f"clean: {right[: len(clean)].mean():.1%} right, {accepted[: len(clean)].mean():.1%} accepted")
+
+
+def added_time(slu):
+    """In CPU time on one thread, taking turns so that the machine's load falls on both alike."""
+    torch.set_num_threads(1)
+    files, parts = [row.audio.file for row in load_split(public_data() / "coffee", "test")], slu.parts
+    seconds = np.zeros((4, 2))
+    for turn, choice in np.ndindex(seconds.shape):
+        slu.parts = parts if choice else replace(parts, confidence=None)
+        started = time.process_time()
+        slu(files)
+        seconds[turn, choice] = time.process_time() - started
+    without, with_it = seconds.min(0) * 1000 / len(files)
+    print(
+        f"{without:.1f} ms an order without confidence, {with_it:.1f} ms with it: {with_it / without - 1:+.1%}"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", help="What `hf-slu train --data coffee` made.")
+    parser.add_argument("--measures", nargs="+", default=list(measures(0)), help="The first is the baseline.")
+    parser.add_argument("--decibels", type=int, nargs="+", default=range(6, 25, 3))
+    parser.add_argument("--time", action="store_true", help="Measure only the time that confidence adds.")
+    options = parser.parse_args()
+    pipeline = SLUPipeline.from_pretrained(options.model)
+    added_time(pipeline) if options.time else quality(pipeline, options)

@@ -1,0 +1,170 @@
+"""A model's whole confidence: that of concepts, words and results, and the decision that rests on them."""
+
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hf_slu.confidence.concepts import ConceptConfidence, Measure, measures
+from hf_slu.confidence.decision import Costs, Decision
+from hf_slu.confidence.evidence import Evidence, Judged
+from hf_slu.confidence.whole import WholeConfidence
+from hf_slu.confidence.words import WordConfidence
+from hf_slu.decoding.hypothesis import Hypothesis
+from hf_slu.errors import SLUError, nearest
+
+MIN_RECORDINGS = 10
+
+_SETTINGS_FILE = "settings.json"
+_ERRORS_FOR_A_PROBE = 100
+
+
+class TooLittleData(SLUError):
+    """Confidence cannot be fitted on these recordings."""
+
+
+class Assessment(NamedTuple):
+    """A score for each word and concept of a hypothesis, and one for all of it unless it has no word."""
+
+    words: Sequence[float]
+    concepts: Sequence[float]
+    score: float | None
+    accepted: bool | None
+    is_off_topic: bool = False
+
+    @classmethod
+    def uncalibrated(cls, hypothesis: Hypothesis) -> "Assessment":
+        """Everything is as probable as its weakest letter. Only what is off topic can be rejected."""
+        words, on_topic = [word.probability for word in hypothesis.words], hypothesis.on_topic
+        concepts = [min(words[concept.start : concept.stop]) for concept in hypothesis.text.concepts]
+        score = min(concepts or words) * (1 if on_topic is None else on_topic) if words else None
+        is_off_topic = hypothesis.is_off_topic
+        return cls(words, concepts, score, None if on_topic is None else not is_off_topic, is_off_topic)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Assessment"]) -> "Assessment":
+        """A recording is right if each stretch is, leaving aside silence and asides."""
+        spoken = [part for part in parts if part.score is not None]
+        decisive = [part for part in spoken if not part.is_off_topic] or spoken or parts
+        verdicts = [part.accepted for part in decisive]
+        return cls(
+            [score for part in parts for score in part.words],
+            [score for part in parts for score in part.concepts],
+            math.prod(part.score or 0 for part in decisive) if spoken else None,
+            None if None in verdicts else all(verdicts),
+            all(part.is_off_topic for part in decisive),
+        )
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`concepts` names a measure, or "auto". `layer` is the one that probes read; by default, the last."""
+
+    concepts: str = "auto"
+    layer: int | None = None
+    costs: Costs = field(default_factory=Costs)
+
+    def __post_init__(self) -> None:
+        if self.concepts not in (known := ["auto", *measures(0)]):
+            raise SLUError(f"unknown concept measure {self.concepts!r}; {nearest(self.concepts, known)}")
+
+    def probed_layer(self, last: int) -> int:
+        if self.layer is not None and not 0 <= self.layer <= last:
+            raise SLUError(f"layer must be from 0 (the front end) to {last}, not {self.layer}")
+        return last if self.layer is None else self.layer
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """`nce` holds the cross-fitted figure of each measure that was tried on the concepts."""
+
+    settings: Settings
+    concepts: ConceptConfidence | None
+    words: WordConfidence
+    whole: WholeConfidence
+    decision: Decision
+    nce: Mapping[str, float | None]
+
+    @classmethod
+    def fit(
+        cls,
+        judged: Sequence[Judged],
+        settings: Settings,
+        layer: int,
+        fit_words: Callable[[Sequence[Judged]], WordConfidence] = WordConfidence.fit,
+    ) -> "Confidence":
+        """The evidence holds the hidden states of `layer`."""
+        understood = [
+            each for each in judged if each.evidence.best.words and not each.evidence.best.is_off_topic
+        ]
+        concepts, nce, flat_scores = None, {}, iter(())
+        if any(each.concepts for each in understood):
+            concepts, choice = ConceptConfidence.fit(understood, _candidates(settings, layer, understood))
+            nce, flat_scores = choice.nce, iter(choice.scores.tolist())
+        concept_scores = [list(islice(flat_scores, len(each.concepts))) for each in understood]
+        whole, choice = WholeConfidence.fit(understood, concept_scores)
+        scores = [
+            min([score, *each]) for score, each in zip(choice.scores.tolist(), concept_scores, strict=True)
+        ]
+        decision = Decision.fit(understood, scores, settings.costs)
+        return cls(settings, concepts, fit_words(judged), whole, decision, nce)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Confidence":
+        saved = json.loads((folder / _SETTINGS_FILE).read_bytes())
+        return cls(
+            Settings(saved["concepts"], saved["layer"], Costs(**saved["costs"])),
+            ConceptConfidence.load(folder / "concepts") if saved["nce"] else None,
+            WordConfidence.load(folder / "words"),
+            WholeConfidence.from_dict(saved["whole"]),
+            Decision.load(folder / "decision"),
+            saved["nce"],
+        )
+
+    def save(self, folder: Path) -> None:
+        saved = asdict(self.settings) | {"nce": self.nce, "whole": asdict(self.whole)}
+        (folder / _SETTINGS_FILE).write_text(json.dumps(saved, indent=1))
+        parts: dict[str, Any] = {"concepts": self.concepts, "words": self.words, "decision": self.decision}
+        for name, part in parts.items():
+            if part:
+                (folder / name).mkdir()
+                part.save(folder / name)
+
+    @property
+    def layers(self) -> list[int]:
+        """Those whose hidden states the evidence must hold."""
+        return self.concepts.layers if self.concepts else []
+
+    def assess(self, evidence: Evidence) -> Assessment:
+        if not evidence.best.words:
+            return Assessment([], [], None, False)
+        words = self.words.scores(evidence).tolist()
+        if evidence.best.is_off_topic:
+            return Assessment(words, [], (evidence.best.on_topic or 0) * min(words), False, is_off_topic=True)
+        concepts = self.concepts.scores(evidence) if self.concepts else []
+        score = self.whole.score(evidence, concepts)
+        return Assessment(words, concepts, score, self.decision.accepts(evidence, score))
+
+
+def check_enough(clean: Sequence[Judged], has_labels: bool) -> None:
+    """Refuse recordings from which nothing could be learned, before their copies are made and heard."""
+    useful = {each.group for each in clean if any(each.concepts if has_labels else each.words)}
+    if len(useful) < MIN_RECORDINGS:
+        raise TooLittleData(
+            f"confidence needs at least {MIN_RECORDINGS} recordings in which the model gets a "
+            f"{'concept' if has_labels else 'word'} right, and 30 or more are better; "
+            f"there are {len(useful)} among {len({each.group for each in clean})}"
+        )
+
+
+def _candidates(settings: Settings, layer: int, judged: Sequence[Judged]) -> dict[str, Measure]:
+    """The bLSTM probe takes minutes to cross-fit, so it is tried only when asked for."""
+    errors = sum(each.concepts.count(False) for each in judged)
+    tried = ["frames", "search", *["mlp"] * (errors >= _ERRORS_FOR_A_PROBE)]
+    return {
+        name: measures(layer)[name]
+        for name in (tried if settings.concepts == "auto" else [settings.concepts])
+    }

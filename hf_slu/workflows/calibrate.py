@@ -1,0 +1,81 @@
+"""`calibrate`: fit a model's confidence, and its decision to accept or reject, on tagged recordings."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hf_slu.confidence.assessment import Confidence, Settings
+from hf_slu.confidence.decision import Costs
+from hf_slu.confidence.words import WordConfidence, WordSettings
+from hf_slu.corpora.data import Data, load_split, split_names
+from hf_slu.corpora.utterance import Utterance
+from hf_slu.files import PathLike
+from hf_slu.workflows.fitting import fit_confidence, unseen_rows
+from hf_slu.workflows.revising import check_writable, revising
+
+
+def calibrate(
+    model: PathLike,
+    data: Data,
+    output: PathLike | None = None,
+    *,
+    false_accept: float | None = None,
+    false_reject: float | None = None,
+    concepts: str = "auto",
+    layer: int | None = None,
+    words: Any = "auto",
+    embeddings: Sequence[str] = (),
+    fusion: Any = "concatenation",
+    prosody: Any = "timing",
+) -> dict[str, Any]:
+    """Replace the confidence of `model`, or of a copy in `output`, and describe the new one.
+
+    Args:
+        data: Recordings that the network was not trained on: a manifest, or data with a validation split.
+        false_accept, false_reject: What it costs to accept a wrong result, and to reject a right one.
+            By default, the model's earlier costs, or else 1.
+        concepts: The measure: "frames", "search", "mlp", "lstm", or the best by cross-fitting.
+        layer: The one whose hidden states the "mlp" and "lstm" probes read. By default, the last.
+        words, embeddings, fusion, prosody: The word error detector and what it reads.
+    """
+    word_settings, settings = (
+        WordSettings(words, tuple(embeddings), fusion, prosody),
+        Settings(concepts, layer),
+    )
+    check_writable(model, output)
+    rows, text = _read(data)
+    with revising(model, output, replaced="confidence") as revision:
+        parts, given = revision.parts, {"false_accept": false_accept, "false_reject": false_reject}
+        costs = parts.confidence.settings.costs if parts.confidence else Costs()
+        costs = replace(costs, **{name: cost for name, cost in given.items() if cost is not None})
+        confidence = fit_confidence(
+            revision.model,
+            parts,
+            unseen_rows(rows, revision.model),
+            replace(settings, costs=costs),
+            partial(WordConfidence.fit, settings=word_settings, text=text),
+        )
+        revision.save(replace(parts, confidence=confidence))
+    return _summary(confidence)
+
+
+def _read(data: Data) -> tuple[list[Utterance], list[tuple[str, ...]]]:
+    """Give the recordings to fit on, and the training sentences, from which word vectors may learn."""
+    is_folder = isinstance(data, str | os.PathLike) and Path(data).is_dir()
+    splits = split_names(data) if is_folder else data if isinstance(data, Mapping) else ["validation"]
+    train = load_split(data, "train") if "train" in splits else []
+    rows = load_split(data, "validation") if "validation" in splits or not train else train
+    return rows, [row.text.words for row in train if row.text]
+
+
+def _summary(confidence: Confidence) -> dict[str, Any]:
+    concepts, words, decision = confidence.concepts, confidence.words, confidence.decision
+    return {
+        "concepts": concepts and {"method": concepts.method, "nce": confidence.nce},
+        "words": {"method": words.method, "nce": words.nce},
+        "rules": decision.describe(),
+        "curve": [point._asdict() for point in decision.curve],
+    }
