@@ -11,6 +11,7 @@ _REGISTRATION = "hf_slu.inference.registration"
 _CLASSES = ("SLUConfig", "SLUFeatureExtractor", "SLUForCTC", "SLUPipeline", "SLUProcessor", "SLUTokenizer")
 _FUNCTIONS = (
     "adapt",
+    "calibrate",
     "export",
     "lm",
     "load_metric",

@@ -10,6 +10,7 @@ import typer
 
 from hf_slu.cli import (
     adapt,
+    calibrate,
     export,
     lm,
     predict,
@@ -40,6 +41,7 @@ for command in (
     train_tagger.train_tagger,
     train_themes.train_themes,
     lm.lm,
+    calibrate.calibrate,
     predict.predict,
     score.score,
     report.report,
