@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from hf_slu.confidence.calibration import Calibrator, Numbers
-from hf_slu.confidence.cross_fitting import FOLDS, Mask, choose, out_of_fold
+from hf_slu.confidence.cross_fitting import Mask, choose, out_of_fold
 from hf_slu.confidence.evidence import Evidence, Judged
 from hf_slu.confidence.words.decoded import labelled_passages, passage_of
 from hf_slu.confidence.words.detectors import Chained, Detector, Logistic, Posterior
@@ -39,7 +39,7 @@ _ERRORS_NEEDED = {"posterior": 0, "logistic": 20, "network": 150}
 
 @dataclass(frozen=True, eq=False)
 class WordConfidence:
-    """`method` is the detector that was kept, and `nce` has the cross-fitted figure of each that was tried."""
+    """`method` is the detector that was kept. `nce` has the cross-fitted figure of each that was tried."""
 
     settings: WordSettings
     method: str
@@ -164,7 +164,7 @@ def _methods(method: str, right: Mask, groups: np.ndarray) -> list[str]:
     if method != "posterior" and not (can_learn and count >= _ERRORS_NEEDED["logistic"]):
         raise SLUError(
             f"the {method} word detector needs {_ERRORS_NEEDED['logistic']} right and as many wrong words, "
-            f"spread over {FOLDS} recordings or more; there are {right.sum()} right and {(~right).sum()} wrong"
+            f"from several recordings; there are {right.sum()} right and {(~right).sum()} wrong"
         )
     return [method]
 

@@ -18,7 +18,7 @@ WEIGHTS_FILE = "detector.safetensors"
 _INVERSE_PENALTY = 0.1
 _NEIGHBOUR_SCALE = 0.3  # So that the penalty falls harder on the neighbours' weights than on the word's own.
 _BIN_EDGES = np.array([-2, -1.25, -0.75, -0.25, 0.25, 0.75, 1.25, 2])  # In standard deviations.
-_CRF_PENALTY = 3.0
+_CRF_PENALTY = 50.0
 _RIGHT, _WRONG = "right", "wrong"
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import logging
+import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 TRAINED = ("cbow", "skipgram")
 
 _FILE_SUFFIXES = (".txt", ".vec", ".bin", ".gz")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")
 _TRAINED_SIZE = 100
 _WORDS_TO_READ, _EPOCHS = 1_000_000, (5, 100)
 # Files list their commonest words first. These are kept too, for words that fitting did not meet.
@@ -86,7 +88,7 @@ def _vector(word: str, numbers: Sequence) -> Matrix:
 
 
 def _text_entries(path: Path) -> Iterator[tuple[str, Sequence]]:
-    """Read GloVe's format, or word2vec's, which begins with two sizes. Files take gigabytes: go line by line."""
+    """Read GloVe's format, or word2vec's, which begins with two sizes. A file may take gigabytes."""
     size = 0
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
@@ -95,15 +97,11 @@ def _text_entries(path: Path) -> Iterator[tuple[str, Sequence]]:
                 if not cells or (not size and len(cells) == 2 and "".join(cells).isdecimal()):
                     continue
                 size = size or max(len(cells) - 1, 1)
-                if len(cells) < size or (len(cells) > size + 1 and _is_number(cells[-size - 1])):
+                if len(cells) <= size or (len(cells) > size + 1 and _NUMBER.fullmatch(cells[-size - 1])):
                     raise SLUError(f"row {number} has {len(cells) - 1} numbers, and the first has {size}")
                 yield " ".join(cells[:-size]), cells[-size:]  # Some of GloVe's words hold spaces.
     except (UnicodeError, OSError, EOFError, zlib.error):
         raise SLUError("not a whole text file in UTF-8; a binary word2vec file must be named .bin") from None
-
-
-def _is_number(cell: str) -> bool:
-    return cell.lstrip("-")[:1].isdecimal() and "." in cell
 
 
 def _binary_entries(path: Path) -> Iterator[tuple[str, Sequence]]:

@@ -25,7 +25,7 @@ _MOST_TAGS = 100
 
 
 class Table(NamedTuple):
-    """One row a word, passage after passage. `terms` numbers the word in a vocabulary, and then any governor."""
+    """One row a word, passage after passage. `terms` numbers the word in a vocabulary, then its governor."""
 
     numbers: NDArray[np.float32]
     terms: NDArray[np.int64]
@@ -44,7 +44,7 @@ class Table(NamedTuple):
 def describe(passage: Passage, with_prosody: Prosody) -> Columns:
     columns = {
         POSTERIOR: passage.posteriors,
-        "length": np.log(list(map(len, passage.words))),
+        "length": passage.log_lengths,
         **passage.clues,
     }
     if with_prosody != "none":
@@ -86,4 +86,4 @@ class Scaler:
         raw = np.array([columns.get(name, unknown) for name in self.names], np.float32).T
         scaled = (raw - self._scales[0]) / self._scales[1]
         scaled[np.isnan(scaled)] = 0
-        return scaled.clip(-_FARTHEST_DEVIATIONS, _FARTHEST_DEVIATIONS)
+        return np.minimum(np.maximum(scaled, -_FARTHEST_DEVIATIONS), _FARTHEST_DEVIATIONS)

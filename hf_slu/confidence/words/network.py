@@ -1,11 +1,13 @@
 """The paper's multi-stream perceptron."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
+from safetensors.numpy import load_file, save_file
 from torch import Tensor, nn
 
 from hf_slu.confidence.calibration import Numbers
@@ -14,62 +16,69 @@ from hf_slu.confidence.words.detectors import WEIGHTS_FILE
 from hf_slu.confidence.words.features import REACH, Table
 from hf_slu.confidence.words.vectors import Matrix
 from hf_slu.learners.loop import Examples, Schedule, fit, seeded
-from hf_slu.learners.mlp import MLP
-from hf_slu.learners.weights import load_weights, save_weights
+
+Array = Any
+"""A tensor while fitting, and a NumPy array afterwards."""
 
 _SIDE_UNITS, _WORD_UNITS, _JOINT_UNITS = 16, 48, 32
 _DROPOUT = 0.2
-_SCHEDULE = Schedule(epochs=10, batch_size=128, learning_rate=5e-3, weight_decay=0.5, anneal=True)
+_SCHEDULE = Schedule(epochs=8, batch_size=128, learning_rate=5e-3, weight_decay=2.0, anneal=True)
 
 
-class MultiStream(nn.Module):
-    """The words to the left, the word and those to the right each have a hidden layer. A second joins them."""
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.left, self.right = (nn.Linear(REACH * size, _SIDE_UNITS) for _ in range(2))
-        self.word, self.dropout = nn.Linear(size, _WORD_UNITS), nn.Dropout(_DROPOUT)
-        self.joint = MLP([2 * _SIDE_UNITS + _WORD_UNITS, _JOINT_UNITS, 1], torch.relu)
-
-    def forward(self, windows: Tensor) -> Tensor:
-        """From (words, window, features) to the log odds that each middle word is right."""
-        left, word, right = (
-            windows[:, :REACH].flatten(1),
-            windows[:, REACH],
-            windows[:, REACH + 1 :].flatten(1),
-        )
-        streams = torch.cat([self.left(left), self.word(word), self.right(right)], dim=1)
-        return self.joint(self.dropout(streams.relu()))[:, 0]
-
-
+@dataclass(frozen=True, eq=False)
 class Network:
-    def __init__(self, module: MultiStream) -> None:
-        self.module = module
+    """Torch fits it and NumPy runs it: on a sentence's few words, torch's calls cost more than the sums."""
+
+    weights: dict[str, Matrix]
 
     @classmethod
     def fit(cls, table: Table, vectors: Matrix, right: Mask) -> Self:
         inputs, windows = torch.from_numpy(_inputs(table, vectors)), torch.from_numpy(table.windows())
+        size, joined = inputs.shape[1], 2 * _SIDE_UNITS + _WORD_UNITS
+        sides = dict.fromkeys(("left", "right"), (REACH * size, _SIDE_UNITS))
+        shapes = sides | {
+            "word": (size, _WORD_UNITS),
+            "joint": (joined, _JOINT_UNITS),
+            "out": (_JOINT_UNITS, 1),
+        }
         with seeded(_SCHEDULE.seed):
-            module = MultiStream(inputs.shape[1])
+            layers = nn.ModuleDict({name: nn.Linear(*shape) for name, shape in shapes.items()})
+        weights = dict(layers.named_parameters())
+
+        def join(streams: list[Tensor]) -> Tensor:
+            return nn.functional.dropout(torch.hstack(streams), _DROPOUT)
 
         def loss(rows: Tensor, targets: Tensor) -> Tensor:
-            return nn.functional.binary_cross_entropy_with_logits(module(inputs[rows]), targets)
+            return nn.functional.binary_cross_entropy_with_logits(
+                _log_odds(weights, inputs[rows], join), targets
+            )
 
-        fit(module, loss, Examples.of_tensors(windows, torch.from_numpy(right).float()), _SCHEDULE)
-        return cls(module)
+        fit(layers, loss, Examples.of_tensors(windows, torch.from_numpy(right).float()), _SCHEDULE)
+        return cls({name: each.detach().numpy() for name, each in weights.items()})
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        size = load_file(folder / WEIGHTS_FILE)["word.weight"].shape[1]
-        with seeded(_SCHEDULE.seed):
-            return cls(load_weights(MultiStream(size), folder / WEIGHTS_FILE))
+        return cls(load_file(folder / WEIGHTS_FILE))
 
     def save(self, folder: Path) -> None:
-        save_weights(self.module, folder / WEIGHTS_FILE)
+        save_file(self.weights, folder / WEIGHTS_FILE)
 
-    @torch.inference_mode()
     def scores(self, table: Table, vectors: Matrix) -> Numbers:
-        return self.module(torch.from_numpy(_inputs(table, vectors)[table.windows()])).numpy().astype(float)
+        return _log_odds(self.weights, _inputs(table, vectors)[table.windows()], np.hstack).astype(float)
+
+
+def _log_odds(weights: Mapping[str, Array], windows: Array, join: Callable[[list[Array]], Array]) -> Array:
+    """The left context, the word and the right context each have a hidden layer, and a second joins them.
+
+    `windows` is shaped (words, window, features).
+    """
+
+    def layer(name: str, inputs: Array) -> Array:
+        return inputs.reshape(len(inputs), -1) @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+
+    streams = {"left": windows[:, :REACH], "word": windows[:, REACH], "right": windows[:, REACH + 1 :]}
+    hidden = join([layer(name, inputs) for name, inputs in streams.items()]).clip(0)
+    return layer("out", layer("joint", hidden).clip(0))[:, 0]
 
 
 def _inputs(table: Table, vectors: Matrix) -> Matrix:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -32,10 +33,14 @@ class Passage:
     tags: Mapping[str, Sequence[str]] = field(default_factory=dict)
     governors: Sequence[str] = ()
 
+    @cached_property
+    def log_lengths(self) -> Numbers:
+        return np.log(np.fromiter(map(len, self.words), float))
+
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """`right` is `None` for a word that the reference does not judge. Copies of a recording share a `group`."""
+    """`right` is `None` for a word that no reference judges. Copies of a recording share a `group`."""
 
     passage: Passage
     right: Sequence[bool | None]

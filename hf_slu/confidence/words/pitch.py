@@ -39,8 +39,8 @@ def _pitches(frames: Samples) -> NDArray[np.float32]:
 
     before, at, after = (dips[:, _SHORTEST_PERIOD + side : _LONGEST_PERIOD + 1 + side] for side in (-1, 0, 1))
     is_trough = (at < before) & (at <= after)
-    # A parabola finds each trough between two lags. Multiples of the period dip too: take the first clear one.
-    offsets = np.divide(before - after, 2 * (before + after - 2 * at), out=np.zeros_like(at), where=is_trough)
+    # A parabola places each trough between lags. Multiples of the period dip too: take the first clear one.
+    offsets = (before - after) / np.where(is_trough, 2 * ((before - at) + (after - at)), np.inf)
     depths = np.where(is_trough, at - (before - after) * offsets / 4, np.inf)
     deepest = depths.min(axis=1, keepdims=True)
     chosen = (depths <= np.maximum(deepest + _CLEAR_DIP / 2, _CLEAR_DIP)).argmax(axis=1)

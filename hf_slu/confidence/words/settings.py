@@ -15,8 +15,8 @@ Prosody = Literal["none", "timing", "pitch"]
 class WordSettings:
     """`auto` takes the posterior, the logistic regression or the network, whichever cross-fitting finds best.
 
-    Each of `embeddings` is a word2vec or GloVe file, a Transformers encoder, or "cbow" or "skipgram" for vectors
-    trained on the text. `timing` is durations, pauses and loudness; `pitch` adds the voice's pitch to them.
+    Each of `embeddings` is a word2vec or GloVe file, a Transformers encoder, or "cbow" or "skipgram", which
+    are trained on the text. `timing` is durations, pauses and loudness; `pitch` adds the pitch to them.
     """
 
     method: Method = "auto"
@@ -28,6 +28,8 @@ class WordSettings:
         for name, kind in (("method", Method), ("fusion", Fusion), ("prosody", Prosody)):
             if (given := getattr(self, name)) not in get_args(kind):
                 raise SLUError(f"unknown {name} {given!r}; {nearest(str(given), get_args(kind))}")
+        if isinstance(self.embeddings, str):
+            raise SLUError(f"embeddings must be a list, such as [{self.embeddings!r}]")
         if self.embeddings and self.method in ("posterior", "crf"):
             raise SLUError(f"the {self.method} method reads no embeddings; choose network, logistic or auto")
         if self.fusion != "concatenation" and not self.embeddings:
