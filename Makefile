@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-online lint kenlm
+.PHONY: bench demo test test-online lint kenlm
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
@@ -14,6 +14,9 @@ test: $(VENV)/.installed-test
 # The tests that download a model, or read the public corpora that HF_SLU_DATA names.
 test-online: $(VENV)/.installed-dev
 	$(BIN)/pytest -m "download or public_data"
+
+bench: $(VENV)/.installed-dev
+	$(BIN)/python benchmarks/run.py $(SECTIONS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -35,13 +35,13 @@ def interval(groups, figure):
 
 
 def describe(name, scores, right, groups, baseline=None):
-    line = f"{name:8} NCE {interval(groups, lambda at: nce(right[at], scores[at]))}"
-    line += f", calibration error {interval(groups, lambda at: reliability(right[at], scores[at]).calibration_error)}"
+    figures = {
+        "NCE": lambda at: nce(right[at], scores[at]),
+        "calibration error": lambda at: reliability(right[at], scores[at]).calibration_error,
+    }
     if baseline is not None:
-        line += (
-            f", gain {interval(groups, lambda at: nce(right[at], scores[at]) - nce(right[at], baseline[at]))}"
-        )
-    print(line, flush=True)
+        figures["gain"] = lambda at: nce(right[at], scores[at]) - nce(right[at], baseline[at])
+    print(f"{name:8}", ", ".join(f"{title} {interval(groups, each)}" for title, each in figures.items()))
 
 
 def quality(slu, options):
@@ -67,7 +67,7 @@ def quality(slu, options):
     describe("results", np.array([each.score or 0 for each in whole]), right, groups)
     accepted = np.array([each.accepted for each in whole])
     print(
-        f"{right.mean():.1%} of results are right, and {right[accepted].mean():.1%} of the {accepted.mean():.1%} accepted"
+        f"all: {right.mean():.1%} right, {accepted.mean():.1%} accepted, {right[accepted].mean():.1%} of those"
     )
     print(f"clean: {right[: len(clean)].mean():.1%} right, {accepted[: len(clean)].mean():.1%} accepted")
 
@@ -83,9 +83,7 @@ def added_time(slu):
         slu(files)
         seconds[turn, choice] = time.process_time() - started
     without, with_it = seconds.min(0) * 1000 / len(files)
-    print(
-        f"{without:.1f} ms an order without confidence, {with_it:.1f} ms with it: {with_it / without - 1:+.1%}"
-    )
+    print(f"{without:.1f} ms an order, and {with_it:.1f} ms with confidence: {with_it / without - 1:+.1%}")
 
 
 if __name__ == "__main__":

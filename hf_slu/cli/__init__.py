@@ -3,6 +3,8 @@
 Each command imports its workflow when it runs, so that `--help` answers at once.
 """
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -57,6 +59,9 @@ class _AboveProgressBar(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # In a process of its own, skip collecting among Transformers' many objects.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     logger = logging.getLogger("hf_slu")
     logger.handlers = [_AboveProgressBar()]
     logger.setLevel(logging.INFO)

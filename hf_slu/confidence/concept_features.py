@@ -129,7 +129,7 @@ class Features:
         ]
 
     def _rivalries(self) -> Iterator[list[float]]:
-        """Give each concept's posterior among the n best, and its lead over the best of them that lacks it."""
+        """Give each concept's posterior among the n best, and its lead over the first that lacks it."""
         evidence = self._evidence
         rivals = [
             (evidence.best.score - each.score, set(_meanings(with_values(each, evidence.values))))

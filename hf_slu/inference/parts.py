@@ -55,7 +55,7 @@ class Parts:
         return cls(**parts)
 
     def save(self, folder: Path, config: SLUConfig, already_saved: "Parts | None" = None) -> None:
-        """Write the parts beside a network, then name them in its config. None is replaced until all are written."""
+        """Write all the parts beside a network, then swap them in, then name them in its config."""
         present = {each.name: getattr(self, each.name) for each in fields(self) if getattr(self, each.name)}
         changed = {
             name: part

@@ -84,7 +84,7 @@ def _recalibrated(speech: SpeechModel, parts: Parts, rows: Sequence[Utterance]) 
         return calibrated(speech, parts, unseen_rows(rows, speech))
     if parts.confidence:
         logger.warning(
-            "The scores are now uncalibrated, as no recordings were given to fit them on this language model. "
+            "The scores are now uncalibrated, as there are no recordings to try this language model on. "
             "`hf-slu calibrate` fits them."
         )
     return replace(parts, confidence=None)

@@ -1,5 +1,6 @@
 """What a plain recogniser understands through a language model made from text."""
 
+import itertools
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,15 @@ from hf_slu.workflows.lessons import Lesson
 from scripted import FRAME_SECONDS, heard, search_for, tokenizer_with
 
 TOKENIZER = tokenizer_with()
+BAR = """
+expressions:
+  order: "[pour, can I get] a $size $drink"
+  confirm: yes
+  table: $digits
+slots:
+  size: [big, little]
+  drink: [tea, cider]
+"""
 EXAMPLES = {
     "play": [
         "Play <song> Blue Harbour </song> by <artist> Inès Martel </artist>.",
@@ -32,19 +42,28 @@ def parts_of(lesson):
     return Parts(lesson.values, search_for(lesson.material.adapted_model(False), TOKENIZER), lesson.intents())
 
 
-def domain_parts(name):
-    domain = read_domain(Path(__file__).parents[2] / f"examples/{name}.yaml", alphabet=TOKENIZER.alphabet)
-    return parts_of(Lesson.of_domain(domain, LabelTransform()))
+def domain_parts(path):
+    return parts_of(Lesson.of_domain(read_domain(path, alphabet=TOKENIZER.alphabet), LabelTransform()))
+
+
+def written_domain(folder, text):
+    (folder / "domain.yaml").write_text(text, encoding="utf-8")
+    return domain_parts(folder / "domain.yaml")
 
 
 @pytest.fixture(scope="module")
 def home():
-    return domain_parts("smart_home")
+    return domain_parts(Path(__file__).parents[2] / "examples/smart_home.yaml")
 
 
 @pytest.fixture(scope="module")
 def bank():
-    return domain_parts("phone_bank")
+    return domain_parts(Path(__file__).parents[2] / "examples/phone_bank.yaml")
+
+
+@pytest.fixture(scope="module")
+def bar(tmp_path_factory):
+    return written_domain(tmp_path_factory.mktemp("bar"), BAR)
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +96,46 @@ def meaning(parts, said):
 )
 def test_a_command_gives_its_intent_and_values(home, said, intent, slots):
     assert meaning(home, said) == (intent, slots)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "a big tea please",
+        "big tea",
+        "one big tea",
+        "hello could i have a big tea thank you",
+        "i'll take a big tea",
+    ],
+)
+def test_a_request_may_be_worded_otherwise_or_left_out(bar, said):
+    assert meaning(bar, said) == ("order", {"size": "big", "drink": "tea"})
+    assert result(bar, said)["transcript"] == said
+
+
+@pytest.mark.parametrize(
+    "said", ["thank you", "could i have a map please", "i spilled my tea", "i want a big dog"]
+)
+def test_courtesy_alone_is_no_request(bar, said):
+    assert meaning(bar, said) == (None, {})
+
+
+def test_a_template_may_be_a_courtesy_or_a_number_alone(bar, bank):
+    assert meaning(bar, "yes") == ("confirm", {})
+    assert meaning(bar, "four one seven") == ("table", {"digits": "417"})
+    assert meaning(bank, "four one seven") == (None, {})
+
+
+def test_french_has_its_own_courtesy(tmp_path):
+    parts = written_domain(tmp_path, "{language: fr, expressions: {a: je voudrais un $b}, slots: {b: [thé]}}")
+    assert meaning(parts, "bonjour un thé merci") == ("a", {"b": "thé"})
+
+
+def test_a_value_of_a_long_list_survives_a_misheard_letter(bank):
+    names = ["".join(letters) for letters in itertools.product("bdgklm", "aeiou", repeat=3)]
+    mine = bank.with_values(frozen_values({"payee": [*names, "Zoé", "zoé", "", "zoe"]}), TOKENIZER)
+    assert meaning(mine, "send two euros to kalim{y:o}")[1]["payee"] == "kalimo"
+    assert meaning(mine, "send two euros to zoé")[1]["payee"] == "Zoé"
 
 
 @pytest.mark.parametrize("stray", ["uh", "um", "actually"])
