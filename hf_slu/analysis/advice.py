@@ -13,6 +13,7 @@ from hf_slu.scoring.counts import CostCounts
 MAX_FINDINGS = 4
 # A group stands out if it fails twice as often as the rest, and has enough of the errors to matter.
 _TIMES_WORSE, _LEAST_ERRORS, _LEAST_SHARE = 2, 5, 0.15
+_DEVIATIONS = 4  # Of many speakers, the worst is a few standard deviations out by chance alone.
 # On fewer items, chance alone gives such a calibration error.
 _MAX_CALIBRATION_ERROR, _LEAST_SCORES = 0.05, 200
 
@@ -55,7 +56,7 @@ def _standing_out(ledger: Ledger, speakers: Sequence[str | None]) -> Iterator[Fi
         if _stands_out(unseen, seen, total):
             yield Finding(
                 f"{'Values' if ledger.unit == 'concept' else 'Words'} that training lacks",
-                "Add text or lists that hold them to the language model (`hf-slu lm --class LABEL=FILE`), "
+                "Add text or lists that hold them to the language model (`hf-slu lm`), "
                 "or voice them as training data (`hf-slu synthesize`).",
                 ledger,
                 Group([mistake for mistake in ledger.mistakes if mistake.unseen]),
@@ -63,7 +64,8 @@ def _standing_out(ledger: Ledger, speakers: Sequence[str | None]) -> Iterator[Fi
             )
     for speaker, own in breakdowns.by_speaker(ledger, speakers)[:1]:
         others = CostCounts(total.errors - own.errors, total.reference_length - own.reference_length)
-        if _stands_out(own, others, total):
+        fair_share = own.reference_length * (total.rate or 0)
+        if _stands_out(own, others, total) and own.errors > fair_share + _DEVIATIONS * fair_share**0.5:
             yield Finding(
                 "One speaker fares worse",
                 "Listen to these recordings for noise or an accent, and train on more voices like this one.",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hf_slu.analysis.mistakes import Cause
-from hf_slu.scoring.alignment import CORRECT, INSERTION, Alignment
+from hf_slu.scoring.alignment import CORRECT, DELETION, INSERTION, Alignment
 from hf_slu.scoring.fillers import Filler
 from hf_slu.text.tagged import TaggedText
 
@@ -40,18 +40,21 @@ class Side:
                 zip(text.concepts, fillers, strict=True)
             )
         ]
-        self._at_step: list[list[int]] = [[] for _ in words]
+        self._at_step: list[list[Span]] = [[] for _ in words]
         for span in self.spans:
             for step in span.steps:
-                self._at_step[step].append(span.position)
+                self._at_step[step].append(span)
 
-    def over(self, steps: range) -> list[Span]:
-        positions = {position for step in steps for position in self._at_step[step]}
-        return [self.spans[position] for position in sorted(positions)]
+    def over(self, steps: range) -> Iterator[Span]:
+        for step in steps:
+            yield from (span for span in self._at_step[step] if step in (steps.start, span.steps.start))
 
-    def neighbours(self, span: Span, steps: range) -> list[Span]:
-        """Give the concepts over `steps` that are neither around `span` nor inside it."""
-        return [other for other in self.over(steps) if not _shared(other.steps, span.steps)]
+    def holds_a_neighbour(self, holder: Span, span: Span) -> bool:
+        """Whether `holder`, of the other side, covers a whole concept of this side that is beside `span`."""
+        return any(
+            _covers(holder, other) and not _shared(other.steps, span.steps)
+            for other in self.over(holder.steps)
+        )
 
     def wrong(self, correct: Sequence[bool], other: "Side") -> list[Span]:
         """Of equal concepts, the scorer may blame any. Blame those that the other side lacks there."""
@@ -84,9 +87,12 @@ class Diagnosis:
         accounted_for = set()
         for expected in self.said.wrong(concepts.correct_in_reference(), self.heard):
             found = _closest(expected, self._rivals(expected, surplus))
+            cause = self._why_missed(expected, found)
+            if found and cause.family == "words" and self._stands_for_another(found, expected):
+                found = None
             if found:
                 accounted_for.add(found.position)
-            yield self._why_missed(expected, found), expected, found
+            yield cause, expected, found
         # The scorer pairs wrong concepts wherever they are. The insertions are those in no other's place.
         unpaired_first = sorted(surplus.values(), key=lambda span: span.position in accounted_for)
         for found in unpaired_first[: concepts.count(INSERTION)]:
@@ -101,27 +107,33 @@ class Diagnosis:
             if span.label not in relatives or (span.label == expected.label and span.position in wrong)
         ]
 
+    def _stands_for_another(self, found: Span, expected: Span) -> bool:
+        """Garbled words may align one concept with several, though it is confused with none."""
+        return found.label != expected.label and found.label in (s.label for s in self.said.over(found.steps))
+
     def _why_missed(self, expected: Span, found: Span | None) -> Cause:
         if found and found.label == expected.label and found.words == expected.words:
             return Cause.SHIFTED if found.filler == expected.filler else Cause.WRONG_VALUE
-        if not self._is_heard_right(expected):
+        if not self._is_all(CORRECT, expected):
             is_hidden = self.star and (not found or _is_part(found, expected) or _is_part(expected, found))
-            return Cause.UNDER_A_STAR if is_hidden else Cause.MISHEARD
+            if is_hidden:
+                return Cause.UNDER_A_STAR
+            return Cause.UNHEARD if self._is_all(DELETION, expected) else Cause.MISHEARD
         if found is None:
             return Cause.NO_OPENER if self._has_stray_closer(expected) else Cause.UNTAGGED
-        if self._is_absorbed(expected, found):
+        if _covers(found, expected) and self.said.holds_a_neighbour(found, expected):
             return Cause.ABSORBED
         if found.label != expected.label:
             return Cause.WRONG_LABEL
-        if self.heard.neighbours(found, expected.steps):
-            return self._cut_or_shifted(expected, found)
+        if self.heard.holds_a_neighbour(expected, found):
+            return Cause.SPLIT
         disputed = {self.words[step] for step in set(found.steps).symmetric_difference(expected.steps)}
         if disputed == {INSERTION}:
             return Cause.UNDER_A_STAR if self.star else Cause.MISHEARD
         return Cause.UNDER_A_STAR if self.star and CORRECT not in disputed else Cause.SHIFTED
 
     def _why_inserted(self, found: Span) -> Cause:
-        if not self._is_heard_right(found):
+        if not self._is_all(CORRECT, found):
             return Cause.UNDER_A_STAR if self.star else Cause.MISHEARD
         relatives = {span.label for span in self.heard.over(found.steps) if span != found}
         hosts = [span for span in self.said.over(found.steps) if span.label not in relatives]
@@ -129,18 +141,8 @@ class Diagnosis:
             return Cause.SHIFTED  # Nested the other way round.
         return Cause.SPLIT if hosts else Cause.NEEDLESS
 
-    def _is_absorbed(self, expected: Span, found: Span) -> bool:
-        """Whether `found` swallows `expected` with a neighbour, rather than taking a word from one."""
-        together = [expected, *self.said.neighbours(expected, found.steps)]
-        return sum(_shared(span.steps, found.steps) == len(span.steps) for span in together) > 1
-
-    def _cut_or_shifted(self, expected: Span, found: Span) -> Cause:
-        others = self.heard.neighbours(found, expected.steps)
-        is_cut = any(_shared(span.steps, expected.steps) == len(span.steps) for span in others)
-        return Cause.SPLIT if is_cut else Cause.SHIFTED
-
-    def _is_heard_right(self, span: Span) -> bool:
-        return self.words.count(CORRECT, span.steps.start, span.steps.stop) == len(span.steps)
+    def _is_all(self, operation: str, span: Span) -> bool:
+        return self.words.count(operation, span.steps.start, span.steps.stop) == len(span.steps)
 
     def _has_stray_closer(self, expected: Span) -> bool:
         return any(
@@ -158,6 +160,10 @@ def _closest(expected: Span, rivals: Sequence[Span]) -> Span | None:
 
 def _shared(first: range, second: range) -> int:
     return max(0, min(first.stop, second.stop) - max(first.start, second.start))
+
+
+def _covers(outer: Span, inner: Span) -> bool:
+    return _shared(outer.steps, inner.steps) == len(inner.steps)
 
 
 def _is_part(part: Span, whole: Span) -> bool:

@@ -76,7 +76,8 @@ def example(system: System, ledgers: Sequence[Ledger], row: int) -> Example:
     said_from, heard_from = _first_words(words, [pair.reference.concepts[at].start for at in said_wrong])
     said = _line(pair.reference, said_from, _false(words.correct_in_reference()), said_wrong)
     heard = _line(pair.hypothesis, heard_from, _false(words.correct_in_hypothesis()), heard_wrong)
-    return Example(row, reference.id, reference.speaker, said, system.predictions[row] and heard, mistakes)
+    is_predicted = system.predictions[row] is not None
+    return Example(row, reference.id, reference.speaker, said, heard if is_predicted else None, mistakes)
 
 
 def _first_words(words: Alignment, wrong_starts: Sequence[int]) -> tuple[int, int]:

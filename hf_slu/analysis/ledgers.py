@@ -18,6 +18,7 @@ from hf_slu.text.tagged import TaggedText
 
 Unit = Literal["concept", "intent", "word"]
 
+_WORDS_KEPT = 40  # More than the page shows of a concept, which may span a whole recording.
 _WORD_CAUSES = {SUBSTITUTION: Cause.REPLACED_WORD, DELETION: Cause.DROPPED_WORD, INSERTION: Cause.ADDED_WORD}
 
 
@@ -189,4 +190,4 @@ def _with_errors(alignments: Sequence[Alignment]) -> Iterator[tuple[int, Alignme
 
 
 def _item(span: Span | None) -> Item | None:
-    return span and Item(span.position, span.label, " ".join(span.words), span.filler[1])
+    return span and Item(span.position, span.label, " ".join(span.words[:_WORDS_KEPT]), span.filler[1])

@@ -15,6 +15,12 @@ class Cause(Enum):
         "Listen to them. Against noise or accents, train on such speech or start from a pretrained encoder "
         "(`hf-slu train --encoder`). Give rare values to the language model (`hf-slu lm`).",
     )
+    UNHEARD = (
+        "words",
+        "Words not heard at all",
+        "Listen for quiet, cut-off or drowned speech and train on more of it, "
+        "or tune the language model on such recordings (`hf-slu lm --validation`).",
+    )
     WRONG_VALUE = (
         "words",
         "Right words, wrong value",

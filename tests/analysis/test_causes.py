@@ -40,6 +40,7 @@ def causes(reference, prediction):
         ("to <city> new york uh </city> <day> monday </day> please", "city MISHEARD"),
         ("to <city> new york </city> money please", "day MISHEARD"),
         ("to <city> new york </city> <day> monday </day> <city> leeds </city>", "city MISHEARD"),
+        ("to <city> new york </city> please", "day UNHEARD"),
         ("<city> to new york </city> <day> monday </day> please", "city SHIFTED"),
         ("to <city> new </city> <day> york monday </day> please", "city SHIFTED, day SHIFTED"),
         ("to <city> new york monday </city> please", "city ABSORBED, day ABSORBED"),
@@ -62,6 +63,12 @@ def causes(reference, prediction):
 )
 def test_each_error_has_its_cause(prediction, expected):
     assert causes(TRIP, prediction) == expected
+
+
+def test_garbled_words_make_no_confusion_of_labels():
+    assert not breakdowns.confusions(
+        system([TRIP], ["to <city> new yolk money </city> please"]).ledgers["concept"]
+    )
 
 
 def test_right_words_may_have_a_wrong_value():
@@ -130,10 +137,10 @@ def test_unseen_values_are_counted_apart_and_named_first_when_they_stand_out():
     ]
 
 
-@pytest.mark.parametrize(("wrong", "named"), [(range(6), ["ann"]), (range(0, 24, 4), [])])
+@pytest.mark.parametrize(("wrong", "named"), [(range(9), ["ann"]), ([*range(5), *range(10, 25)], [])])
 def test_a_speaker_is_named_only_if_the_errors_gather_there(wrong, named):
-    references = [{"text": "<n> one </n>", "speaker": "ann" if row < 8 else "bob"} for row in range(24)]
-    predictions = ["won" if row in wrong else "<n> one </n>" for row in range(24)]
+    references = [{"text": "<n> one </n>", "speaker": "ann" if row < 10 else "bob"} for row in range(100)]
+    predictions = ["won" if row in wrong else "<n> one </n>" for row in range(100)]
     assert [f.subject for f in Analysis(system(references, predictions)).findings if f.subject] == named
 
 
