@@ -30,6 +30,7 @@ CLASS_NODE = np.dtype(
 _EXIT = -1
 _LENGTHS_TOLD_APART = 4
 _PRIOR_COUNT = 4
+_SHORT_LIST = 100
 
 _Arc = tuple[int, str, int, float]  # A state, a phrase, the state that it leads to, and its probability.
 
@@ -52,6 +53,11 @@ class WordClass:
     def token(self) -> str:
         return f"[{self.name}:{self.label}]" if self.label else f"[{self.name}]"
 
+    @property
+    def is_common(self) -> bool:
+        """Whether it holds numbers or courtesy, which are said on any topic."""
+        return self.label is None or self.beyond not in (None, WORDS)
+
     @cached_property
     def words(self) -> frozenset[str]:
         arcs = grammar(self.language, self.beyond).arcs if self.beyond and self.beyond != WORDS else ()
@@ -64,7 +70,7 @@ class WordClass:
         graphs = []
         if self.counts:
             seen = [(0, phrase, _EXIT, count) for phrase, count in self.counts.items()]
-            graphs.append((math.log(1 - novelty), _letter_graph(seen)))
+            graphs.append((math.log(1 - novelty), _tempered(_letter_graph(seen), len(seen))))
         if self.beyond:
             phrases = [phrase.split() for phrase in self.counts]
             numbers = None if self.beyond == WORDS else grammar(self.language, self.beyond)
@@ -76,6 +82,14 @@ class WordClass:
 def _novelty(counts: Mapping[str, float]) -> float:
     """The Good-Turing chance that the next one is new, kept away from 0 and 1."""
     return (sum(count == 1 for count in counts.values()) + 0.5) / (sum(counts.values()) + 1) if counts else 1
+
+
+def _tempered(graph: Records, values: int) -> Records:
+    """A value of a long list costs what one of a short list does. Else any garbled word would beat it."""
+    if values > _SHORT_LIST:
+        for field_ in ("log_prob", "exit"):
+            graph[field_] *= math.log(_SHORT_LIST) / math.log(values)
+    return graph
 
 
 def _word_arcs(phrases: Sequence[Sequence[str]]) -> Iterator[_Arc]:

@@ -51,14 +51,21 @@ class Blank(NamedTuple):
 class Topic(NamedTuple):
     """Speech is off topic unless its score beats that of the network's own reading by `topic_threshold`.
 
-    The own reading pays `topic_letter` for each of its letters, as any sentence of the language would.
-    The domain's gets back `topic_filler` for each run of fillers, since a hesitation changes no topic.
-    More than `topic_share` of the letters must also be in words that the domain knows.
+    The own reading pays `topic_letter` for each of its letters, as any sentence of the language would, and
+    gets back `topic_common` for each beyond the third in a number or a word of courtesy. Its log probability
+    counts `topic_doubt` times more, since what a network writes without conviction is seldom what was said.
+
+    The domain's reading gets back `topic_filler` for each run of fillers, since a hesitation changes no
+    topic, and pays `topic_vague` if it has only numbers and courtesy. More than `topic_share` of its letters
+    must be in words that the domain knows.
     """
 
     topic_threshold: float = 0.0
     topic_letter: float = 0.0
+    topic_common: float = 0.0
+    topic_doubt: float = 0.0
     topic_filler: float = 0.0
+    topic_vague: float = 0.0
     topic_share: float = 0.0
 
 

@@ -4,16 +4,19 @@ import math
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, product
 
 import numpy as np
 
 from hf_slu.decoding.classes import WORDS, WordClass
 from hf_slu.decoding.kneser_ney import estimate
-from hf_slu.decoding.language_model import Beam, LanguageModel, Topic, Weights, closer_tokens, opener_token
+from hf_slu.decoding.language_model import LanguageModel, Topic, Weights, closer_tokens, opener_token
 from hf_slu.decoding.ngrams import START, NgramModel
+from hf_slu.decoding.presets import FOR_EXAMPLES, FOR_TEMPLATES, FOR_TEMPLATES_IN_SUBWORDS
 from hf_slu.errors import SLUError
+from hf_slu.text.courtesy import COURTESY, Courtesy
 from hf_slu.text.domain import Domain, SlotValues
 from hf_slu.text.number_grammar import find_numbers, grammar
 from hf_slu.text.tagged import Concept, TaggedText, is_label, opener
@@ -23,17 +26,10 @@ from hf_slu.text.transforms import LabelTransform
 DEFAULT_ORDER = 5
 NUMBER_CLASS = WordClass("number", beyond="number")
 
-# For a plain recogniser, chosen on validation splits. Templates list all that may be said, so other words
-# cost much. Examples show a part of it, so the network keeps the last word on spelling.
-_FOR_TEMPLATES = {"weight": 1.0, "letter_bonus": 0.0, "unknown_letter": 1.5, "filler_penalty": 10.0}
-_FOR_TEMPLATES |= {"unknown_penalty": 0.0, "topic_threshold": -9.0, "topic_letter": 0.9}
-_FOR_TEMPLATES |= {"topic_filler": 7.0, "topic_share": 0.35}
-_FOR_EXAMPLES = {"weight": 0.5, "letter_bonus": 1.0, "unknown_letter": 2.5, "value_letter": 2.0}
-_FOR_EXAMPLES |= {"filler_penalty": 8.0, "topic_threshold": -5.0, "topic_letter": 0.4, "topic_share": 0.15}
-_WIDE_BEAM = Beam(width=128, margin=22.0, symbols=200)
 _LEAVING_TEMPLATES = 8.0
 _MAX_INTENT_UNIGRAMS = 2_000_000
 _NUMERIC_SHARE = 0.7
+_LONGER_COURTESY = 0.5
 
 
 @dataclass(frozen=True)
@@ -86,15 +82,40 @@ class Material:
             if pattern not in tokens_of:
                 text = transform(_unfilled(pattern))
                 found = [Slot(str(concept.value), concept.label) for concept in text.concepts]
-                tokens_of[pattern] = _tokens(
-                    text, {i: WordClass(*slot).token for i, slot in enumerate(found)}
+                tokens_of[pattern] = tuple(
+                    _tokens(text, {i: WordClass(*slot).token for i, slot in enumerate(found)})
                 )
                 slots.update(found)
             sentences[intent].append(tokens_of[pattern])
         classes = [
             _listed_class(slot, domain.slots[slot.name], domain.number_language) for slot in sorted(slots)
         ]
-        return cls(dict(sentences), classes, frozenset(("", slot.label) for slot in slots), True)
+        material = cls(dict(sentences), classes, frozenset(("", slot.label) for slot in slots), True)
+        courtesy = COURTESY.get(domain.number_language or "")
+        return material.with_courtesy(courtesy) if courtesy and not transform.star else material
+
+    def with_courtesy(self, courtesy: Courtesy) -> "Material":
+        """Let each sentence have another request or none, a greeting before it, and thanks after it."""
+        opening, closing = (
+            WordClass(name, counts={phrase: _LONGER_COURTESY ** phrase.count(" ") for phrase in phrases})
+            for name, phrases in (("opening", courtesy.openings), ("closing", courtesy.closings))
+        )
+        article = WordClass("article", counts=dict.fromkeys(courtesy.articles, 1))
+
+        def variants(sentence: Sequence[str]) -> Iterator[Sequence[str]]:
+            cores = [core := courtesy.without_request(sentence)]
+            if len(core) > 1 and core[0] in courtesy.articles:
+                cores += [core[1:], (article.token, *core[1:])]
+            for before, core, after in product(((), (opening.token,)), cores, ((), (closing.token,))):
+                yield (*before, *core, *after)
+
+        sentences = {
+            intent: [*group, *dict.fromkeys(chain.from_iterable(map(variants, dict.fromkeys(group))))]
+            for intent, group in self.sentences.items()
+        }
+        used = {token for group in sentences.values() for sentence in group for token in sentence}
+        added = [each for each in (opening, article, closing) if each.token in used]
+        return replace(self, sentences=sentences, classes=[*self.classes, *added])
 
     def with_number_class(self, language: str) -> "Material":
         """Put one class token in place of each run of numbers."""
@@ -163,15 +184,9 @@ def _kept_to_templates(model: NgramModel) -> NgramModel:
 
 
 def _adapted(model: LanguageModel, is_complete: bool, has_subwords: bool) -> LanguageModel:
-    settings = _FOR_TEMPLATES if is_complete else _FOR_EXAMPLES
-    if is_complete:  # In noise, words go missing: a subword at a time, or letter by letter.
-        settings = settings | (
-            {"blank_scale": 1.5, "blank_penalty": 4.0}
-            if has_subwords
-            else {"letter_bonus": 0.6, "unknown_letter": 2.1, "topic_letter": 0.3}
-        )
-    settings = {"unknown_penalty": _one_word_for_all(model.vocabulary)} | settings
-    return replace(model, beam=_WIDE_BEAM, topic=Topic()).with_settings(settings)
+    preset = FOR_EXAMPLES if not is_complete else FOR_TEMPLATES_IN_SUBWORDS if has_subwords else FOR_TEMPLATES
+    settings = {"unknown_penalty": _one_word_for_all(model.vocabulary)} | preset
+    return replace(model, topic=Topic()).with_settings(settings)
 
 
 def _one_word_for_all(vocabulary: Sequence[str]) -> float:

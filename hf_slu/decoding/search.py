@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import log_expit, logsumexp
+from scipy.special import log_expit
 
 from hf_slu.decoding import beam
 from hf_slu.decoding.classes import WordClass
@@ -160,7 +160,9 @@ def _with_runners_up(best: Hypothesis, others: Sequence[Hypothesis]) -> list[Hyp
 def _with_blank_moved(scores: FrameScores, blank: int, change: Blank) -> FrameScores:
     if change == Blank():
         return scores
-    others = logsumexp(np.delete(scores, blank, axis=1), axis=1)
+    probabilities = np.exp(scores)
+    probabilities[:, blank] = 0
+    others = np.log(probabilities.sum(axis=1) + np.finfo(np.float32).tiny)
     odds = change.blank_scale * (scores[:, blank] - others) - change.blank_penalty
     moved = scores + (log_expit(-odds) - others)[:, np.newaxis]
     moved[:, blank] = log_expit(odds)
