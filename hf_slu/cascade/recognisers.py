@@ -97,7 +97,10 @@ class _GeneratingRecogniser:
 
     def _words(self, side: Side, offset: float, duration: float, language: str | None) -> list[Word]:
         with opening(self.stock.model.name_or_path):
-            output = self.stock(side.samples, **self._options(language))
+            try:
+                output = self.stock(side.samples, **self._options(language))
+            except ValueError as error:
+                raise SLUError(f"cannot transcribe: {str(error).partition('. ')[0]}") from error
         if not self._has_word_times:
             return [Word(text, channel=side.channel) for text in _split(output["text"])]
         words: list[Word] = []

@@ -12,6 +12,7 @@ from hf_slu.errors import SLUError
 from hf_slu.model_folder import TAGGER, read_config
 from hf_slu.tagger.syntax import syntax_of
 from hf_slu.text.tagged import TaggedText
+from hf_slu.themes.documents import conversation_of
 
 if TYPE_CHECKING:
     from hf_slu.themes.classifier import ThemeClassifier
@@ -85,8 +86,8 @@ class _Themes:
 
     def results(self, rows: Sequence[Utterance], transcripts: Sequence[Transcript]) -> list[dict[str, Any]]:
         texts = [TaggedText(transcript.words) for transcript in transcripts]
-        found = self.classifier.predict(texts, [row.extra.get("conversation") for row in rows])
+        found = self.classifier.predict(texts, [*map(conversation_of, rows)])
         return [
-            transcript.result(text, theme, None if score is None else round(score, 4))
+            transcript.result(text, theme, score)
             for transcript, text, (theme, score) in zip(transcripts, texts, found, strict=True)
         ]

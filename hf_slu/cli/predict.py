@@ -34,7 +34,9 @@ def predict(
     chunk_seconds: Annotated[
         float | None, typer.Option(help="Hear long audio in such chunks. [default: 20]")
     ] = None,
-    batch_size: Annotated[int | None, typer.Option(min=1, help="Clips heard together. [default: 16]")] = None,
+    batch_size: Annotated[
+        int | None, typer.Option(min=1, help="The most clips heard together. [default: 32]")
+    ] = None,
     greedy: Annotated[bool, typer.Option("--greedy", help="Decode without the language model.")] = False,
     values: Annotated[
         list[str] | None,

@@ -98,7 +98,8 @@ class _Lines:
     """Gives the bytes of a manifest at `path`, a line at a time."""
 
     def __init__(self, path: PathLike, columns: Iterable[str] = ()) -> None:
-        self.delimiter, self.columns = _DELIMITERS.get(Path(path).suffix.lower()), list(columns)
+        self.delimiter = _DELIMITERS.get(Path(path).suffix.lower())
+        self.columns = list(dict.fromkeys(columns)) if self.delimiter else []
         folder = Path(path).absolute().parent.resolve()
         self._relative = cache(lambda audio_folder: Path(os.path.relpath(audio_folder.resolve(), folder)))
 

@@ -14,7 +14,7 @@ _LEXICON_FILE = "lexicon.json"
 _FOLDS = 10
 HEARD_EVERY = 4
 _L1, _L2 = 0.0, 0.1
-_ITERATIONS = 60
+_ITERATIONS = 80
 
 
 class Example(NamedTuple):

@@ -96,6 +96,8 @@ def stream_predictions(
     options = {
         name: value for name, value in options.items() if value not in (None, {}) and value is not False
     }
+    if output and not (hears or copy_audio) and any(map(_stored_audio, given.rows)):
+        logger.info("The audio is stored inside the data. To train on %s, give --copy-audio.", output)
     if given.rows:
         if is_speech:
             predictor = speech_predictor(model, options)
@@ -125,7 +127,7 @@ def _predictions(
         for _ in results:
             pass
         return
-    columns = {name: None for row in rows for name in _kept_fields(row, predictor)}
+    columns = (name for row in rows for name in _kept_fields(row, predictor))
     with growing_manifest(output, columns) if output else nullcontext(lambda _: None) as write:
         for row, result in zip(track(rows, "Predicting"), results, strict=True):
             try:
@@ -154,9 +156,14 @@ def _kept_fields(row: Utterance, predictor: Predictor) -> Prediction:
     return {name: value for name, value in kept.items() if value is not None}
 
 
+def _stored_audio(row: Utterance) -> bytes | Callable[[], bytes] | None:
+    file = row.audio.file if row.audio else None
+    return file if callable(file) or isinstance(file, bytes) else None
+
+
 def _with_audio_file(row: Utterance, output: Path) -> Utterance:
     """A manifest cannot point inside a Parquet file. Files are named by content, so none is ever changed."""
-    if row.audio is None or not (callable(stored := row.audio.file) or isinstance(stored, bytes)):
+    if row.audio is None or (stored := _stored_audio(row)) is None:
         return row
     with located(row.origin):
         content = stored() if callable(stored) else stored

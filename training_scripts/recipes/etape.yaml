@@ -8,7 +8,8 @@ corpora:
   etape: data/etape
   quaero: data/quaero
   repere: data/repere
-  # Transcripts of EPAC, ESTER 2 and REPERE, with QUAERO entities put in by a text tagger.
+  # Transcripts of EPAC, ESTER 2 and REPERE, with QUAERO entities put in by a text tagger:
+  # see "Silver annotation" in docs/tagger.md.
   silver: data/silver
 network: {size: thesis}
 language_model_order: 4

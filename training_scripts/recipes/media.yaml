@@ -11,7 +11,8 @@ corpora:
   decoda: data/decoda
   media: data/media
   portmedia: data/portmedia
-  # Transcripts of EPAC, ESTER 2 and REPERE, with QUAERO entities put in by a text tagger.
+  # Transcripts of EPAC, ESTER 2 and REPERE, with QUAERO entities put in by a text tagger:
+  # see "Silver annotation" in docs/tagger.md.
   silver: data/silver
 network: {size: thesis, sampling_rate: 8000, num_hidden_layers: 6}
 language_model_order: 5

@@ -1,0 +1,82 @@
+"""The cascade against the end-to-end model, and what silver labels give, on the coffee orders' test split.
+
+    python benchmarks/cascade.py compare DATA WORK MODEL [RECOGNISER...]   # MODEL is trained on DATA/coffee
+    python benchmarks/cascade.py silver DATA WORK                          # WORK is that of curriculum.py
+
+Intervals are 95% bootstrap intervals.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from curriculum import CONCEPTS, TAGGED_ORDERS, write_tagged_orders
+
+import hf_slu
+
+
+def report(name, coffee, predictions):
+    scores = hf_slu.score(coffee, predictions, language="en", bootstrap=1000)
+    cells = (
+        "{:.1%} ({:.1%}–{:.1%})".format(scores[key], *scores["intervals"][key]).replace("%", "")
+        for key in ("cer", "u_cver")
+    )
+    print(f"| {name} | {100 * scores['wer']:.1f} | {' | '.join(cells)} |", flush=True)
+
+
+def tagger_of(data, folder):
+    if not folder.exists():
+        hf_slu.train_tagger(data, folder, language="en")
+    return folder
+
+
+def compare(coffee, work, model, *recognisers):
+    tagger = tagger_of(coffee, work / "coffee tagger")
+    report("The tagger on the true words", coffee, hf_slu.predict(tagger, coffee))
+    for name, greedy in (("", False), (", greedy", True)):
+        report(f"End to end{name}", coffee, hf_slu.predict(model, coffee, greedy=greedy))
+        report(
+            f"Its words, then the tagger{name}",
+            coffee,
+            hf_slu.predict(tagger, coffee, asr=model, greedy=greedy),
+        )
+    for asr in recognisers:
+        report(f"{asr}, then the tagger", coffee, hf_slu.predict(tagger, coffee, asr=asr))
+
+
+def silver(coffee, work):
+    """Both last stages start from one model, and hear as many orders."""
+    write_tagged_orders(coffee, work / "tagged")
+    rows = [json.loads(line) for line in (coffee / "train.jsonl").read_text().splitlines()]
+    others = [row | {"audio": str(coffee / row["audio"])} for row in rows[TAGGED_ORDERS:]]
+    labelled = hf_slu.predict(
+        tagger_of(work / "tagged", work / "tagger"), others, work / "silver/train.jsonl"
+    )
+    (work / "silver/validation.jsonl").write_bytes((work / "tagged/validation.jsonl").read_bytes())
+    stage = CONCEPTS | {
+        "data": ["tagged", "silver"],
+        "validation": "tagged",
+        "init": work / "an4, transcripts",
+    }
+    stage["epochs"] = CONCEPTS["epochs"] * TAGGED_ORDERS // len(rows)
+    corpora = {name: work / name for name in ("tagged", "silver")}
+    hf_slu.train({"corpora": corpora, "stages": [stage]}, output=work / "with silver")
+    for name in ("an4, transcripts, concepts", "with silver"):
+        report(name, coffee, hf_slu.predict(work / name, coffee, greedy=True))
+    print(f"\nThe silver labels' F1 against the true ones: {hf_slu.score(others, labelled)['f1']:.1%}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=["compare", "silver"])
+    parser.add_argument("data", type=lambda path: Path(path).resolve())
+    parser.add_argument("work", type=Path)
+    parser.add_argument("models", nargs="*")
+    arguments = parser.parse_args()
+    print("| System | WER % | CER % | CVER on words % |\n|---|---|---|---|")
+    job = compare if arguments.job == "compare" else silver
+    job(arguments.data / "coffee", arguments.work, *arguments.models)
+
+
+if __name__ == "__main__":
+    main()
