@@ -33,13 +33,17 @@ class _Path(NamedTuple):
     confidences: Sequence[float | None] | None
 
 
-def transcript_tallies(pairs: Sequence[TranscriptPair], markup: Markup) -> dict[str, Tally]:
+def align_transcripts(pairs: Sequence[TranscriptPair], markup: Markup) -> list[_Path]:
     has_markup = [markup.is_in(f"{pair.reference} {pair.hypothesis}") for pair in pairs]
     plain = iter(_plain_paths([pair for pair, marked in zip(pairs, has_markup, strict=True) if not marked]))
-    paths = [
+    return [
         _network_path(pair, markup) if marked else next(plain)
         for pair, marked in zip(pairs, has_markup, strict=True)
     ]
+
+
+def transcript_tallies(pairs: Sequence[TranscriptPair], markup: Markup) -> dict[str, Tally]:
+    paths = align_transcripts(pairs, markup)
     tallies = {
         "wer": Tally.of_alignments([path.operations for path in paths]),
         "character_error_rate": character_tally(

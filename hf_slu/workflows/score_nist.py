@@ -61,13 +61,13 @@ def read_reference(source: Source, format: str) -> Transcripts:
     if format == "trn":
         sentences = _by_id(read_trn(path))
         return Transcripts(
-            path, _has_tags(list(sentences.values())), lambda hypothesis: _pair_trn(sentences, hypothesis)
+            path, has_tags(list(sentences.values())), lambda hypothesis: _pair_trn(sentences, hypothesis)
         )
     segments = read_stm(path)
-    return Transcripts(path, _has_tags(segments), lambda hypothesis: _pair_ctm(segments, hypothesis))
+    return Transcripts(path, has_tags(segments), lambda ctm: pair_ctm(segments, read_ctm(ctm), ctm))
 
 
-def _has_tags(lines: Sequence[Sentence | Segment]) -> bool:
+def has_tags(lines: Sequence[Sentence | Segment]) -> bool:
     return any(">" in line.text and _CLOSER.search(line.text) for line in lines)
 
 
@@ -101,11 +101,13 @@ class _Unit(NamedTuple):
     words: Sequence[TimedWord]
 
 
-def _pair_ctm(segments: list[Segment], path: PathLike) -> tuple[list[TranscriptPair], int]:
+def pair_ctm(
+    segments: list[Segment], ctm: list[TimedWord], path: PathLike
+) -> tuple[list[TranscriptPair], int]:
     said, heard = defaultdict(list), defaultdict(list)
     for segment in segments:
         said[segment.file.lower(), segment.channel.lower()].append(segment)
-    for word in read_ctm(path):
+    for word in ctm:
         heard[word.file.lower(), word.channel.lower()].append(word)
     for file, channel in heard:
         if (file, channel) not in said:

@@ -34,7 +34,7 @@ def read_stm_utterances(path: Path, source: Source) -> Iterator[Item]:
             with located(segment.origin):
                 words = _PARENTHESES.sub("", " ".join(_first_alternatives(segment.text)))
                 text = TaggedText.parse(without_noises(words))
-            channel = _channel(segment.channel, counted_from_zero)
+            channel = channel_number(segment.channel, counted_from_zero)
             yield Utterance(
                 id=f"{segment.file}_{numbers[segment.file]:04d}",
                 audio=AudioSource(recording, segment.start, segment.end, channel),
@@ -47,7 +47,7 @@ def read_stm_utterances(path: Path, source: Source) -> Iterator[Item]:
             yield Skipped(NO_AUDIO, f"{segment.origin}: {segment.file}")
 
 
-def _channel(name: str, counted_from_zero: bool) -> int | None:
+def channel_number(name: str, counted_from_zero: bool) -> int | None:
     """A channel may have any name. One that names no side stands for the mix."""
     if re.fullmatch("[0-9]{1,2}", name):
         return int(name) if counted_from_zero else max(int(name) - 1, 0)
