@@ -66,9 +66,7 @@ def quality(slu, options):
     right, groups = np.array([each.is_right for each in tested]), np.array([each.group for each in tested])
     describe("results", np.array([each.score or 0 for each in whole]), right, groups)
     accepted = np.array([each.accepted for each in whole])
-    print(
-        f"all: {right.mean():.1%} right, {accepted.mean():.1%} accepted, {right[accepted].mean():.1%} of those"
-    )
+    print(f"{right.mean():.1%} right; {accepted.mean():.1%} accepted, {right[accepted].mean():.1%} of those")
     print(f"clean: {right[: len(clean)].mean():.1%} right, {accepted[: len(clean)].mean():.1%} accepted")
 
 
