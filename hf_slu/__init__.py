@@ -24,6 +24,7 @@ _FUNCTIONS = (
     "train",
     "train_tagger",
     "train_themes",
+    "word_errors",
 )
 
 __all__ = ["SLUError", *_CLASSES, *_FUNCTIONS]

@@ -24,6 +24,7 @@ from hf_slu.cli import (
     train,
     train_tagger,
     train_themes,
+    word_errors,
 )
 from hf_slu.errors import SLUError
 from hf_slu.progress import console
@@ -47,6 +48,7 @@ for command in (
     predict.predict,
     score.score,
     report.report,
+    word_errors.word_errors,
     export.export,
     publish.publish,
 ):
