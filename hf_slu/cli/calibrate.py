@@ -23,6 +23,9 @@ def calibrate(
     false_reject: Annotated[
         float | None, typer.Option(help="The cost of rejecting a right result. [default: as before, or 1]")
     ] = None,
+    decision: Annotated[
+        str, typer.Option(help="How to decide: auto, threshold, tree or neighbours.")
+    ] = "auto",
     concepts: Annotated[str, typer.Option(help="The measure: auto, frames, search, mlp or lstm.")] = "auto",
     layer: Annotated[
         int | None, typer.Option(help="Whose hidden states mlp and lstm read. [default: the last]")
@@ -48,6 +51,7 @@ def calibrate(
         output,
         false_accept=false_accept,
         false_reject=false_reject,
+        decision=decision,
         concepts=concepts,
         layer=layer,
         words=words,

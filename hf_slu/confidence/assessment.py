@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hf_slu.confidence.concepts import ConceptConfidence, Measure, measures
-from hf_slu.confidence.decision import Costs, Decision
+from hf_slu.confidence.decision import Costs, Decision, check_method
 from hf_slu.confidence.evidence import Evidence, Judged
 from hf_slu.confidence.whole import WholeConfidence
 from hf_slu.confidence.words import WordConfidence
@@ -65,9 +65,11 @@ class Settings:
 
     concepts: str = "auto"
     layer: int | None = None
+    decision: str = "auto"
     costs: Costs = field(default_factory=Costs)
 
     def __post_init__(self) -> None:
+        check_method(self.decision)
         if self.concepts not in (known := ["auto", *measures(0)]):
             raise SLUError(f"unknown concept measure {self.concepts!r}; {nearest(self.concepts, known)}")
 
@@ -109,14 +111,14 @@ class Confidence:
         scores = [
             min([score, *each]) for score, each in zip(choice.scores.tolist(), concept_scores, strict=True)
         ]
-        decision = Decision.fit(understood, scores, settings.costs)
+        decision = Decision.fit(understood, scores, settings.costs, settings.decision)
         return cls(settings, concepts, fit_words(judged), whole, decision, nce)
 
     @classmethod
     def load(cls, folder: Path) -> "Confidence":
         saved = json.loads((folder / _SETTINGS_FILE).read_bytes())
         return cls(
-            Settings(saved["concepts"], saved["layer"], Costs(**saved["costs"])),
+            Settings(saved["concepts"], saved["layer"], saved["decision"], Costs(**saved["costs"])),
             ConceptConfidence.load(folder / "concepts") if saved["nce"] else None,
             WordConfidence.load(folder / "words"),
             WholeConfidence.from_dict(saved["whole"]),

@@ -24,6 +24,7 @@ def calibrate(
     *,
     false_accept: float | None = None,
     false_reject: float | None = None,
+    decision: str = "auto",
     concepts: str = "auto",
     layer: int | None = None,
     words: Any = "auto",
@@ -37,13 +38,14 @@ def calibrate(
         data: Recordings that the network was not trained on: a manifest, or data with a validation split.
         false_accept, false_reject: What it costs to accept a wrong result, and to reject a right one.
             By default, the model's earlier costs, or else 1.
+        decision: "threshold", "tree", "neighbours", or the best by cross-fitting.
         concepts: The measure: "frames", "search", "mlp", "lstm", or the best by cross-fitting.
         layer: The one whose hidden states the "mlp" and "lstm" probes read. By default, the last.
         words, embeddings, fusion, prosody: The word error detector and what it reads.
     """
     word_settings, settings = (
         WordSettings(words, tuple(embeddings), fusion, prosody),
-        Settings(concepts, layer),
+        Settings(concepts, layer, decision),
     )
     check_writable(model, output)
     rows, text = _read(data)
