@@ -121,16 +121,13 @@ class Diagnosis:
             return Cause.UNHEARD if self._is_all(DELETION, expected) else Cause.MISHEARD
         if found is None:
             return Cause.NO_OPENER if self._has_stray_closer(expected) else Cause.UNTAGGED
+        if found.label == expected.label and not self._is_all(CORRECT, found):
+            return Cause.UNDER_A_STAR if self.star else Cause.MISHEARD
         if _covers(found, expected) and self.said.holds_a_neighbour(found, expected):
             return Cause.ABSORBED
         if found.label != expected.label:
             return Cause.WRONG_LABEL
-        if self.heard.holds_a_neighbour(expected, found):
-            return Cause.SPLIT
-        disputed = {self.words[step] for step in set(found.steps).symmetric_difference(expected.steps)}
-        if disputed == {INSERTION}:
-            return Cause.UNDER_A_STAR if self.star else Cause.MISHEARD
-        return Cause.UNDER_A_STAR if self.star and CORRECT not in disputed else Cause.SHIFTED
+        return Cause.SPLIT if self.heard.holds_a_neighbour(expected, found) else Cause.SHIFTED
 
     def _why_inserted(self, found: Span) -> Cause:
         if not self._is_all(CORRECT, found):

@@ -41,6 +41,7 @@ def causes(reference, prediction):
         ("to <city> new york </city> money please", "day MISHEARD"),
         ("to <city> new york </city> <day> monday </day> <city> leeds </city>", "city MISHEARD"),
         ("to <city> new york </city> please", "day UNHEARD"),
+        ("to <city> new york money </city> please", "city MISHEARD, day MISHEARD"),
         ("<city> to new york </city> <day> monday </day> please", "city SHIFTED"),
         ("to <city> new </city> <day> york monday </day> please", "city SHIFTED, day SHIFTED"),
         ("to <city> new york monday </city> please", "city ABSORBED, day ABSORBED"),
