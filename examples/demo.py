@@ -1,15 +1,22 @@
-"""The whole path on invented hotel calls: convert them, train a curriculum, decode new voices, score."""
+"""The whole path on invented hotel calls: convert them, train a curriculum, decode new voices, report."""
 
 import logging
 import os
 import shutil
 from pathlib import Path
 
+import numpy as np
+import soundfile
+
 import hf_slu
+from hf_slu.audio.augmentation import add_noise, coloured_noise
+from hf_slu.corpora.data import load_split
+from hf_slu.corpora.manifest import write_manifest
 
 EXAMPLES = Path(__file__).parent
 RUN = Path("runs/demo")
 SHOWN = 4
+NOISE_SNR_DB = 2
 
 
 def main() -> None:
@@ -41,6 +48,29 @@ def main() -> None:
     call = os.path.relpath(max((EXAMPLES / "hotel_calls").rglob("*.opus")))
     print(f"\nThe model is in {model}. Try it on the caller's side of a whole call:")
     print(f"  .venv/bin/hf-slu predict {model} {call} --channel 0")
+    print(f"\nWhat it gets wrong once loud noise is added, and why: {report_in_noise(model, corpus, RUN)}")
+
+
+def report_in_noise(model: Path, corpus: Path, run: Path) -> Path:
+    """The clean calls leave next to no error to look at. The baseline decodes without the language model."""
+    noisy = noisy_copy(corpus, run / "noisy_calls")
+    search, greedy = run / "beam_search.jsonl", run / "greedy.jsonl"
+    hf_slu.predict(model, noisy, search)
+    hf_slu.predict(model, noisy, greedy, greedy=True)
+    return hf_slu.report(noisy, search, greedy, output=run / "report.html", model=model, train=corpus)
+
+
+def noisy_copy(corpus: Path, folder: Path) -> Path:
+    folder.mkdir()
+    rng, rows = np.random.default_rng(0), []
+    for turn in load_split(corpus, "test"):
+        audio, path = turn.audio.read(), folder / f"{turn.id}.wav"
+        noise = coloured_noise(audio.samples.shape[1], rng)
+        soundfile.write(path, add_noise(audio.samples[0], noise, NOISE_SNR_DB), audio.rate, "FLOAT")
+        row = {"id": turn.id, "audio": path, "text": str(turn.text), "concepts": turn.extra["concepts"]}
+        rows.append(row | {"speaker": turn.speaker, "language": turn.language})
+    write_manifest(folder / "test.jsonl", rows)
+    return folder
 
 
 if __name__ == "__main__":
