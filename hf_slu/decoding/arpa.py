@@ -1,6 +1,5 @@
 """The ARPA format, in which n-gram toolkits exchange models."""
 
-import gzip
 import math
 import re
 import zlib
@@ -8,9 +7,9 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from fileinput import hook_compressed
 from itertools import count
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 
@@ -26,7 +25,7 @@ _BLOCK = 1 << 16
 
 def write_arpa(model: NgramModel, path: PathLike) -> None:
     """Write a model, compressed if the name ends in `.gz`."""
-    with atomic_path(path) as draft, _open(draft, "wt") as file:
+    with atomic_path(path) as draft, hook_compressed(draft, "w", encoding="utf-8") as file:
         file.write("\\data\\\n")
         file.writelines(f"ngram {size}={len(order)}\n" for size, order in enumerate(model.orders, 1))
         for size, order in enumerate(model.orders, 1):
@@ -55,17 +54,12 @@ def read_arpa(path: PathLike) -> NgramModel:
     """Read a model, which may be compressed with gzip."""
     with located(path):
         try:
-            with _open(Path(path), "rt") as file:
+            with hook_compressed(path, "r", encoding="utf-8-sig") as file:
                 return _assemble(*_read_sections(file))
         except (OSError, EOFError, UnicodeError, zlib.error) as error:
             raise SLUError(
                 f"cannot be read as UTF-8 text: {getattr(error, 'strerror', 0) or error}"
             ) from None
-
-
-def _open(path: Path, mode: str) -> TextIO:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, mode, encoding="utf-8-sig" if "r" in mode else "utf-8")  # type: ignore[return-value]
 
 
 @dataclass
@@ -84,7 +78,7 @@ class _Section:
             raise SLUError(f"line {self.lines[faulty.argmax()]}: {fault}")
 
 
-def _read_sections(file: TextIO) -> tuple[dict[str, int], list[_Section]]:
+def _read_sections(file: Iterable[str]) -> tuple[dict[str, int], list[_Section]]:
     lines = enumerate(map(str.strip, file), 1)
     if not any(line == "\\data\\" for _, line in lines):
         raise SLUError("not an ARPA file: it has no \\data\\ line (sentences must not be compressed)")
@@ -97,6 +91,8 @@ def _read_sections(file: TextIO) -> tuple[dict[str, int], list[_Section]]:
             if (found := [len(section.lines) for section in sections]) != declared or not found:
                 raise SLUError(f"its header announces {declared} n-grams, and it holds {found}")
             return numbers, sections
+        if len(declared) > MAX_ORDER:
+            raise SLUError(f"line {number - 1}: the order must be at most {MAX_ORDER}")
         if line[:1] == "\\" and line == f"\\{size + 1}-grams:" and size < MAX_ORDER:
             sections.append(_Section())
         elif not size and (declaration := _DECLARATION.fullmatch(line)):

@@ -10,7 +10,7 @@ import numpy as np
 
 from hf_slu.decoding.letter_tree import LetterTree
 from hf_slu.decoding.ngrams import Records
-from hf_slu.text.number_grammar import Grammar, grammar
+from hf_slu.text.number_grammar import Grammar, grammar, number_words
 
 WORDS = "words"
 SPACE = ord(" ")
@@ -29,6 +29,7 @@ CLASS_NODE = np.dtype(
 
 _EXIT = -1
 _LENGTHS_TOLD_APART = 4
+_PRIOR_LENGTHS = 0.3
 _PRIOR_COUNT = 4
 _SHORT_LIST = 100
 
@@ -56,12 +57,19 @@ class WordClass:
     @property
     def is_common(self) -> bool:
         """Whether it holds numbers or courtesy, which are said on any topic."""
-        return self.label is None or self.beyond not in (None, WORDS)
+        return self.label is None or self._numbers is not None
+
+    def holds(self, words: Sequence[str]) -> bool:
+        """Whether they are a listed value or one of its numbers. Any other words are only possible."""
+        return " ".join(words) in self.counts or bool(self._numbers and self._numbers.accepts(words))
+
+    @property
+    def _numbers(self) -> Grammar | None:
+        return grammar(self.language, self.beyond) if self.beyond and self.beyond != WORDS else None
 
     @cached_property
     def words(self) -> frozenset[str]:
-        arcs = grammar(self.language, self.beyond).arcs if self.beyond and self.beyond != WORDS else ()
-        return frozenset(" ".join(self.counts).split()).union(*arcs)
+        return frozenset(" ".join(self.counts).split()).union(*(self._numbers.arcs if self._numbers else ()))
 
     @cached_property
     def graphs(self) -> list[tuple[float, Records]]:
@@ -73,10 +81,14 @@ class WordClass:
             graphs.append((math.log(1 - novelty), _tempered(_letter_graph(seen), len(seen))))
         if self.beyond:
             phrases = [phrase.split() for phrase in self.counts]
-            numbers = None if self.beyond == WORDS else grammar(self.language, self.beyond)
-            arcs = _number_arcs(numbers, phrases) if numbers else _word_arcs(phrases)
+            arcs = (
+                _number_arcs(self._numbers, phrases) if self._numbers else _word_arcs(phrases, self.language)
+            )
             graphs.append((math.log(novelty), _letter_graph(list(arcs))))
         return graphs
+
+
+NUMBER_CLASS = WordClass("number", beyond="number")
 
 
 def _novelty(counts: Mapping[str, float]) -> float:
@@ -92,15 +104,18 @@ def _tempered(graph: Records, values: int) -> Records:
     return graph
 
 
-def _word_arcs(phrases: Sequence[Sequence[str]]) -> Iterator[_Arc]:
-    """A new value has about the length of the known ones, and some of their words."""
+def _word_arcs(phrases: Sequence[Sequence[str]], language: str | None) -> Iterator[_Arc]:
+    """A new value has about the length of the known ones, and some of their words, or other numbers."""
     words = Counter(word for phrase in phrases for word in phrase)
     novelty, total = _novelty(words), words.total()
     probabilities = {word: (1 - novelty) * count / total for word, count in words.items()}
+    numbers = number_words(language)
+    if share := sum(probability for word, probability in probabilities.items() if word in numbers):
+        probabilities |= {word: (probabilities.get(word, 0) + share / len(numbers)) / 2 for word in numbers}
     for state in range(_LENGTHS_TOLD_APART):
         target = min(state + 1, _LENGTHS_TOLD_APART - 1)
         remaining = [len(phrase) - state for phrase in phrases if len(phrase) > state]
-        stop = (remaining.count(1) + 1) / (len(remaining) + 2)
+        stop = (remaining.count(1) + _PRIOR_LENGTHS) / (len(remaining) + 2 * _PRIOR_LENGTHS)
         for word, probability in (probabilities | {chr(ANY_WORD): novelty}).items():
             yield state, word, _EXIT, probability * stop
             yield state, word, target, probability * (1 - stop)

@@ -27,6 +27,9 @@ class Decoder(Protocol):
     def knows(self, word: str) -> bool:
         """Whether the word is one of the n-grams', or of a class's values or numbers."""
 
+    def expects(self, label: str, words: Sequence[str]) -> bool:
+        """Whether the language model has met these words under that label, or has a class that holds them."""
+
     def decode(self, scores: FrameScores, n_best: int = 1, *, far: bool = False) -> list[Hypothesis]:
         """Give at most `n_best` different texts, the best first. `far` seeks unlikely ones too."""
 

@@ -108,6 +108,9 @@ class KenLMSearch:
     def knows(self, word: str) -> bool:
         return word in self._words
 
+    def expects(self, label: str, words: Sequence[str]) -> bool:
+        return self._words.issuperset(words)
+
     def decode(self, scores: FrameScores, n_best: int = 1, *, far: bool = False) -> list[Hypothesis]:
         check_shape(scores, self.symbols)
         spaced, frames = with_room_for_spaces(scores, self.symbols)

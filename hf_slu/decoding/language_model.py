@@ -8,9 +8,10 @@ from typing import NamedTuple, get_type_hints
 
 import numpy as np
 
-from hf_slu.decoding.classes import WORDS, WordClass
+from hf_slu.decoding.classes import NUMBER_CLASS, WORDS, WordClass
 from hf_slu.decoding.ngrams import NGRAM, START, UNKNOWN, NgramModel
 from hf_slu.errors import SLUError, nearest
+from hf_slu.text.number_grammar import find_numbers
 from hf_slu.text.tagged import CLOSER, opener
 
 SETTINGS_FILE = "settings.json"
@@ -113,6 +114,21 @@ class LanguageModel:
     def settings(self) -> dict[str, float]:
         groups = (self.weights, self.beam, self.blank, self.topic)
         return {name: value for group in groups if group for name, value in group._asdict().items()}
+
+    def knows(self, word: str) -> bool:
+        return word in self.numbers or any(word in each.words for each in self.classes)
+
+    def expects(self, label: str, words: Sequence[str]) -> bool:
+        if classes := [each for each in self.classes if each.label == label]:
+            return any(each.holds(words) for each in classes)
+        closer = next((token for token in closer_tokens(label) if token in self.numbers), CLOSER)
+        tokens = [opener_token(label), *words, closer]
+        if language := next(
+            (each.language for each in self.classes if each.token == NUMBER_CLASS.token), None
+        ):
+            for start, stop in reversed(list(find_numbers(tokens, language))):
+                tokens[start:stop] = [NUMBER_CLASS.token]
+        return any(ngrams.has_seen(tokens) for ngrams in self.ngrams)
 
     def with_settings(self, settings: Mapping[str, float]) -> "LanguageModel":
         """Change fields of `weights`, `beam`, `blank` or `topic` by name."""

@@ -10,10 +10,10 @@ from itertools import chain, product
 
 import numpy as np
 
-from hf_slu.decoding.classes import WORDS, WordClass
+from hf_slu.decoding.classes import NUMBER_CLASS, WORDS, WordClass
 from hf_slu.decoding.kneser_ney import estimate
 from hf_slu.decoding.language_model import LanguageModel, Topic, Weights, closer_tokens, opener_token
-from hf_slu.decoding.ngrams import START, NgramModel
+from hf_slu.decoding.ngrams import NEVER, START, NgramModel
 from hf_slu.decoding.presets import FOR_EXAMPLES, FOR_TEMPLATES, FOR_TEMPLATES_IN_SUBWORDS
 from hf_slu.errors import SLUError
 from hf_slu.text.courtesy import COURTESY, Courtesy
@@ -24,7 +24,6 @@ from hf_slu.text.templates import Slot
 from hf_slu.text.transforms import LabelTransform
 
 DEFAULT_ORDER = 5
-NUMBER_CLASS = WordClass("number", beyond="number")
 
 _LEAVING_TEMPLATES = 8.0
 _MAX_INTENT_UNIGRAMS = 2_000_000
@@ -145,7 +144,10 @@ class Material:
         vocabulary = {token for group in groups for sentence in group for token in sentence}
         if len(groups) * len(vocabulary) > _MAX_INTENT_UNIGRAMS:
             groups = [[sentence for group in groups for sentence in group]]
-        ngrams = [estimate(group, order, prune, vocabulary) for group in groups]
+        slots = {each.token for each in self.classes if each.label} & vocabulary
+        ngrams = [
+            _without(slots.difference(*group), estimate(group, order, prune, vocabulary)) for group in groups
+        ]
         ngrams = list(map(_kept_to_templates, ngrams)) if self.is_complete else ngrams
         return _adapted(LanguageModel(ngrams, self.classes, self.nestings), self.is_complete, has_subwords)
 
@@ -170,6 +172,13 @@ def imported_model(
     nestings = frozenset(("", label) for label in labels)
     model = LanguageModel([ngrams], classes, nestings)
     return _adapted(model, False, False) if labels and not written else model
+
+
+def _without(unseen: Collection[str], model: NgramModel) -> NgramModel:
+    """Take away the probability that smoothing gave to words that the text never had."""
+    ngrams = model.ngrams.copy()
+    ngrams["log_prob"][[1 + model.numbers[word] for word in unseen]] = NEVER
+    return NgramModel(model.vocabulary, ngrams)
 
 
 def _kept_to_templates(model: NgramModel) -> NgramModel:

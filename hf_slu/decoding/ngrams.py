@@ -79,14 +79,20 @@ class NgramModel:
         states = np.zeros(len(self.ngrams) + 1, STATE)
         for name in ("word", "log_prob", "backoff"):
             states[name][:-1] = self.ngrams[name]
-        children = np.bincount(self.ngrams["context"][1:], minlength=len(self.ngrams))
-        states["first_child"] = np.cumsum(np.concatenate([[1], children]))
+        states["first_child"][0] = 1
+        states["first_child"][1:] = np.bincount(self.ngrams["context"][1:], minlength=len(self.ngrams))
+        np.cumsum(states["first_child"], out=states["first_child"])
         _link(states)
         return states
 
     @property
     def first_context(self) -> int:
         return int(self.states["next_context"][1 + self.numbers[START]])
+
+    def has_seen(self, phrase: Sequence[str]) -> bool:
+        """Whether each word is predicted without backing off from all of the phrase that comes before it."""
+        words = np.array([self.numbers.get(word, -1) for word in phrase])
+        return bool(_has_seen(self.states, words, len(self.orders)))
 
     def log_probs(self, sentence: Iterable[str]) -> list[float]:
         """Score each word of a sentence, and then its end."""
@@ -151,6 +157,17 @@ def _link(states: Records) -> None:
             state.mass = mass
             matters = state.backoff != 0 or state.first_child < states[child + 1].first_child
             state.next_context = child if matters else states[state.suffix].next_context
+
+
+@entry_point
+def _has_seen(states: Records, words: NDArray[np.int64], order: int) -> bool:
+    for start in range(max(len(words) - order, 0) + 1):
+        ngram = np.int64(0)
+        for word in words[start : start + order]:
+            ngram, stop = _first_child_from(states, ngram, max(word, 0)), states[ngram + 1].first_child
+            if ngram == stop or states[ngram].word != word:
+                return False
+    return True
 
 
 @entry_point

@@ -28,12 +28,15 @@ FOR_TEMPLATES_IN_SUBWORDS = FOR_TEMPLATES | {"blank_scale": 1.5, "blank_penalty"
 # Examples show a part of what may be said, so the network keeps the last word on spelling.
 FOR_EXAMPLES = {
     **_WIDE_BEAM,
-    "weight": 0.5,
-    "letter_bonus": 1.0,
+    "weight": 0.6,
+    "letter_bonus": 1.5,
     "unknown_letter": 2.5,
-    "value_letter": 2.0,
+    "value_letter": 2.5,  # If it were less, every unknown word would join a value.
+    "unknown_penalty": -3.0,
     "filler_penalty": 8.0,
-    "topic_threshold": -5.0,
-    "topic_letter": 0.4,
+    "topic_threshold": -1.5,
+    "topic_letter": 0.55,
+    "topic_common": 1.0,
+    "topic_vague": 2.0,
     "topic_share": 0.15,
 }

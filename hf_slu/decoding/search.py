@@ -87,7 +87,10 @@ class BeamSearch:
         return other, {each.label for each in classes if each.label}
 
     def knows(self, word: str) -> bool:
-        return word in self.model.numbers or any(word in each.words for each in self.model.classes)
+        return self.model.knows(word)
+
+    def expects(self, label: str, words: Sequence[str]) -> bool:
+        return self.model.expects(label, words)
 
     def save(self, folder: Path) -> None:
         self.model.save(folder)

@@ -35,9 +35,10 @@ COURTESY = {
         _phrases("hi, hello, hey, okay, yes, yeah, so"),
         _phrases(
             """please, just, can you, could you, would you, can you please, could you please,
-            can i get, can i have, could i get, could i have, may i have, can i please have, could i please have,
-            i want, i need, i'd like, i would like, i want to, i need to, i'd like to, i would like to,
-            i'll have, i'll take, i will have, let me have, let's have, get me, give me, make me"""
+            can i get, can i have, could i get, could i have, may i have, can i please have,
+            could i please have, i want, i need, i'd like, i would like, i want to, i need to, i'd like to,
+            i would like to, i'll have, i'll take, i will have, let me have, let's have,
+            get me, give me, make me"""
         ),
         _phrases("a, an, one, the"),
         _phrases("please, thanks, thank you, for me, for me please, please and thank you"),
@@ -45,10 +46,10 @@ COURTESY = {
     "fr": Courtesy(
         _phrases("bonjour, bonsoir, salut, oui, alors, ok"),
         _phrases(
-            """s' il vous plaît, s' il te plaît, juste, pouvez vous, pourriez vous, peux tu, tu peux, vous pouvez,
-            est ce que tu peux, est ce que vous pouvez, est ce que je peux avoir, puis je avoir, je veux,
-            je voudrais, j' aimerais, je souhaite, je souhaiterais, je vais prendre, je prends, il me faut,
-            il me faudrait, donne moi, donnez moi"""
+            """s' il vous plaît, s' il te plaît, juste, pouvez vous, pourriez vous, peux tu, tu peux,
+            vous pouvez, est ce que tu peux, est ce que vous pouvez, est ce que je peux avoir,
+            puis je avoir, je veux, je voudrais, j' aimerais, je souhaite, je souhaiterais, je vais prendre,
+            je prends, il me faut, il me faudrait, donne moi, donnez moi"""
         ),
         _phrases("un, une, le, la, l', les"),
         _phrases("s' il vous plaît, s' il te plaît, merci, merci beaucoup, pour moi"),

@@ -72,6 +72,14 @@ def grammar(language: str | None, kind: str = "number") -> Grammar:
     return Grammar(arcs, frozenset(final))
 
 
+def number_words(language: str | None) -> list[str]:
+    """Give the words that are surely numbers, or none if the language has no grammar."""
+    if language not in _LANGUAGES:
+        return []
+    numbers = _LANGUAGES[language]
+    return sorted({*numbers.values, *numbers.ordinals}.difference(numbers.ambiguous))
+
+
 def find_numbers(words: Sequence[str], language: str) -> Iterator[tuple[int, int]]:
     """Yield the start and stop of each run of numbers."""
     numbers, stop = grammar(language), 0

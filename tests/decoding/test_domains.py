@@ -204,6 +204,13 @@ def test_examples_teach_new_values_and_keep_the_known_ones_as_written(music):
     )
 
 
+def test_an_intent_never_takes_the_labels_of_another(music):
+    scores = heard("play paper kites by seven", TOKENIZER)
+    found = music.language_model.decode(scores, n_best=30, far=True)
+    for labels in ({concept.label for concept in hypothesis.text.concepts} for hypothesis in found):
+        assert labels.isdisjoint({"song", "artist"}) or "hour" not in labels
+
+
 def test_examples_may_nest_and_their_numbers_generalise(music):
     found = result(music, "wake me at eleven o'clock")
     assert found["text"] == "wake me at <time> <hour> eleven </hour> o'clock </time>"

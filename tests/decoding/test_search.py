@@ -131,6 +131,16 @@ def test_a_search_knows_the_words_of_its_ngrams_and_classes():
     assert list(filter(search_for(model, TOKENIZER).knows, words)) == ["train", "paz", "ninety"]
 
 
+@pytest.mark.parametrize("order", [2, 5])
+def test_a_search_expects_the_values_that_it_met_under_each_label(order):
+    sentences = [*SENTENCES, "on <day> may the third </day>"]
+    plain = material(sentences, TOKENIZER, listed={"trip": SlotValues({"far away": "far"})})
+    search = search_for(plain.with_number_class("en").language_model(order), TOKENIZER)
+    expected = [("city", "bern"), ("day", "may the twenty first"), ("trip", "far away")]
+    others = [("city", "monday"), ("city", "bern porto"), ("day", "may the"), ("day", "zoo"), ("trip", "far")]
+    assert [pair for pair in expected + others if search.expects(pair[0], pair[1].split())] == expected
+
+
 @pytest.mark.parametrize("symbols", [TOKENIZER.symbols, [BLANK, "▁", "▁la", "▁l", "im", *"alimpz"]])
 def test_a_closed_list_gives_its_entries_in_the_networks_symbols(symbols):
     tokenizer, phrases = SLUTokenizer(symbols=symbols), ["la paz", "lima", "la"]
