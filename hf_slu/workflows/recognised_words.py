@@ -1,6 +1,8 @@
 """Another recogniser's output, as a CTM file or a manifest: read, judged, and written with new scores."""
 
 import math
+import unicodedata
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -55,12 +57,16 @@ class CtmFile:
     def __init__(self, path: Path, audio: PathLike | None, with_audio: bool) -> None:
         self.path, self._lines = path, read_ctm(path)
         source = Source(path, None if audio is None else Path(audio))
-        from_zero = any(line.channel == "0" for line in self._lines)
+        self._from_zero = any(line.channel == "0" for line in self._lines)
 
         @cache
         def track(file: str, channel: str) -> Track:
             recording = source.recording(file, path) if with_audio else None
-            sound = recording and AudioSource(recording, channel=channel_number(channel, from_zero))
+            sound = (
+                AudioSource(recording, channel=channel_number(channel, self._from_zero))
+                if recording
+                else None
+            )
             return Track(f"{path}, file {file!r}, channel {channel!r}", sound)
 
         self._timed = [line for line in self._lines if line.start is not None]
@@ -102,8 +108,8 @@ class CtmFile:
 
     def _by_rows(self, rows: Sequence[Utterance], language: str | None) -> Verdicts:
         """A row has the words of the file that its id or its audio names, within its times and channel."""
-        from_zero, numbers_of = any(line.channel == "0" for line in self._timed), defaultdict(list)
-        for number in sorted(range(len(self.words)), key=lambda number: self.words[number].start):
+        middles, numbers_of = [line.middle for line in self._timed], defaultdict(list)
+        for number in sorted(range(len(middles)), key=middles.__getitem__):
             numbers_of[fold(audio_stem(self._timed[number].file))].append(number)
         verdicts: Verdicts = [None] * len(self.words)
         unmatched = dict(numbers_of)
@@ -112,11 +118,12 @@ class CtmFile:
             if row.audio and isinstance(row.audio.file, Path) and fold(row.audio.file.stem) in numbers_of:
                 name, part = fold(row.audio.file.stem), row.audio
             unmatched.pop(name, None)
+            numbers, times = numbers_of.get(name, []), (part.start or 0, part.end or math.inf)
+            first, last = (bisect_left(numbers, time, key=middles.__getitem__) for time in times)
             own = [
                 number
-                for number in numbers_of.get(name, ())
-                if (part.start or 0) <= self._timed[number].middle < (part.end or math.inf)
-                and part.channel in (None, channel_number(self._timed[number].channel, from_zero))
+                for number in numbers[first:last]
+                if part.channel in (None, channel_number(self._timed[number].channel, self._from_zero))
             ]
             for number, right in zip(own, _judged(row, [self.words[n] for n in own], language), strict=True):
                 verdicts[number] = right
@@ -142,7 +149,7 @@ class ManifestFile:
     """Rows as `predict` writes them: `words` has each word's `text`, `start`, `end` and maybe `score`."""
 
     def __init__(self, path: Path) -> None:
-        self._rows = list(read_table(path, COLUMNS))
+        self._rows = list(read_table(path, (*COLUMNS, "words")))
         copies = (Row(dict(fields), origin) for fields, origin in self._rows)
         self._utterances = to_utterances(copies, path.absolute().parent, hypotheses=True)
         self._words_of = []
@@ -188,7 +195,7 @@ def read_recognised(path: PathLike, audio: PathLike | None, with_audio: bool) ->
 def _words_in(row: Utterance) -> Iterator[Word]:
     try:
         entries = row.extra["words"]
-        texts = [entry["text"].strip() for entry in entries]
+        texts = [unicodedata.normalize("NFC", entry["text"].strip()) for entry in entries]
         times = [(float(entry["start"]), float(entry["end"])) for entry in entries]
         scores = [_known(entry.get("score")) for entry in entries]
         channels = [int(entry["channel"]) if "channel" in entry else None for entry in entries]

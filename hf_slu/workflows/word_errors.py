@@ -104,9 +104,10 @@ def _read_text(text: PathLike, words: Sequence[Word], language: str | None) -> t
         sentences = [normalize(row.text, language or row.language).words for row in rows if row.text]
         with located(text):
             ngrams = estimate(sentences, order=3)
-    unknown = [word.text for word in words if word.text.lower() not in ngrams.numbers]
+    spelled = map(Recogniser.of(words, ngrams).spelling, words)
+    unknown = [word for word in spelled if word not in ngrams.numbers]
     if 2 * len(unknown) > len(words):
-        raise SLUError(f"{text} lacks most of the recognised words, such as {unknown[0].lower()!r}")
+        raise SLUError(f"{text} lacks most of the recognised words, such as {unknown[0]!r}")
     return sentences, ngrams
 
 

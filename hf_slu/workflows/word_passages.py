@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from hf_slu.decoding.ngrams import NgramModel
 from hf_slu.errors import SLUError, located
 from hf_slu.learners.damage import loading
 from hf_slu.progress import track
+from hf_slu.text.normalization import normalize_word
 from hf_slu.workflows.recognised_words import Track, Word
 
 RECOGNISER_FILE = "recogniser.json"
@@ -33,9 +34,12 @@ _SILENCE = Audio(NO_SOUND[np.newaxis], 16_000)
 
 @dataclass(frozen=True)
 class Recogniser:
-    """What a detector expects of the words that it is given: the same as of those that it was fitted on."""
+    """What a detector expects of the words that it is given: the same as of those that it was fitted on.
 
-    confidences: Literal["none", "probabilities", "scores"]
+    `confidences` is "probabilities", "scores" on any other scale, or "none".
+    """
+
+    confidences: str
     syntax: Sequence[str]
     ngrams: NgramModel | None
 
@@ -73,6 +77,11 @@ class Recogniser:
         for name in sorted({*self.syntax} - {*given.syntax}):
             raise SLUError(f"its rows have no {name}, and those that the detector was fitted on had")
 
+    def spelling(self, word: Word) -> str:
+        """Drop capitals, and any punctuation that the language model does not have."""
+        text = word.text.lower()
+        return text if self.ngrams and text in self.ngrams.numbers else " ".join(normalize_word(text)) or text
+
     def passages(self, words: Sequence[Word], with_audio: bool) -> Iterator[tuple[list[int], Passage]]:
         """Yield the positions of some words, and their passage. One recording is in memory at a time."""
         tracks = defaultdict(list)
@@ -88,12 +97,14 @@ class Recogniser:
                 yield run, self._passage([words[position] for position in run], sound, offset)
 
     def _passage(self, words: Sequence[Word], sound: Audio, offset: float) -> Passage:
-        texts = [word.text.lower() for word in words]
+        texts = list(map(self.spelling, words))
         starts, ends = np.array([(word.start, word.end) for word in words]).T - offset
         confidences, first = (
             np.array([word.confidence for word in words]),
             max(starts[0] - _MARGIN_SECONDS, 0),
         )
+        if self.confidences == "none":  # The detector has learned nothing of them.
+            confidences[:] = np.nan
         tags = {name: [word.syntax.get(name, "") for word in words] for name in self.syntax}
         return Passage(
             texts,

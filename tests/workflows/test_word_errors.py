@@ -5,8 +5,8 @@ import pytest
 import soundfile
 
 import hf_slu
+from hf_slu import word_errors
 from hf_slu.workflows.recognised_words import read_recognised
-from hf_slu.workflows.word_errors import word_errors
 from misheard import FRUITS, RATE, tones
 from running import hf_slu_command
 from tones import read_rows, write_rows
@@ -105,6 +105,7 @@ def test_a_manifest_brings_syntax_and_gets_scores(tmp_path):
     word_errors(hypotheses, tmp_path / "detector", reference=reference, prosody="none")
     word_errors(hypotheses, tmp_path / "scored.csv", detector=tmp_path / "detector")
     assert hf_slu.score(reference, tmp_path / "scored.csv")["word_nce"] > 0.8
+    (tmp_path / "scored.csv").write_text((tmp_path / "scored.csv").read_text().replace("words", "Words"))
     word_errors(tmp_path / "scored.csv", tmp_path / "again.jsonl", detector=tmp_path / "detector")
     assert {row["note"] for row in read_rows(tmp_path / "again.jsonl")} == {"kept"}
     write_rows(hypotheses, [row])
@@ -116,10 +117,12 @@ def test_the_language_models_text_tells_odd_words(tmp_path):
     rng, sentence, heard, said = np.random.default_rng(0), np.array(FRUITS), [], []
     for name in range(60):
         words = np.roll(sentence, rng.integers(6))
-        said.append(f"{' '.join(words)} ({name})")
+        said.append(f"{', '.join(words)}, ({name})")
         odd = rng.integers(6)
         words[odd] = words[odd - 3]
-        heard += [f"{name} 1 {n / 2} 0.4 {word} {-rng.integers(900)}" for n, word in enumerate(words)]
+        heard += [
+            f"{name} 1 {n / 2} 0.4 {word.title()}, {-rng.integers(900)}" for n, word in enumerate(words)
+        ]
     texts = [" ".join(np.roll(sentence, n)) for n in range(6)]
     for name, lines in {"a.ctm": heard, "a.trn": said, "lm.txt": texts}.items():
         (tmp_path / name).write_text("\n".join(lines))
@@ -166,3 +169,14 @@ def test_a_row_without_timed_words_is_named(words, calls, tmp_path):
     (tmp_path / "a.jsonl").write_text(json.dumps({"text": "a", "words": words}))
     with pytest.raises(hf_slu.SLUError, match=r"a\.jsonl, row 1: the row needs"):
         word_errors(tmp_path / "a.jsonl", tmp_path / "b.jsonl", detector=calls / "detector")
+
+
+def test_confidences_that_fitting_never_saw_change_nothing(calls, tmp_path):
+    bare = [line.rpartition(" ")[0] for line in (calls / "old.ctm").read_text().splitlines()]
+    (tmp_path / "bare.ctm").write_text("\n".join(bare))
+    word_errors(
+        tmp_path / "bare.ctm", tmp_path / "d", reference=calls / "old.stm", audio=calls, method="network"
+    )
+    for ctm, name in ((tmp_path / "bare.ctm", "a.ctm"), (calls / "old.ctm", "b.ctm")):
+        word_errors(ctm, tmp_path / name, detector=tmp_path / "d", audio=calls)
+    assert (tmp_path / "a.ctm").read_text() == (tmp_path / "b.ctm").read_text()

@@ -1,6 +1,7 @@
 """Choosing, calibrating, keeping and running a word error detector."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
@@ -14,7 +15,7 @@ from hf_slu.confidence.cross_fitting import Mask, choose, out_of_fold
 from hf_slu.confidence.evidence import Evidence, Judged
 from hf_slu.confidence.words.decoded import labelled_passages, passage_of
 from hf_slu.confidence.words.detectors import Chained, Detector, Logistic, Posterior
-from hf_slu.confidence.words.embeddings import TRAINED, embed
+from hf_slu.confidence.words.embeddings import COMMON_WORDS, TRAINED, embed
 from hf_slu.confidence.words.features import Scaler, Table, describe
 from hf_slu.confidence.words.network import Network
 from hf_slu.confidence.words.passage import NO_SOUND, Columns, Labelled, Passage
@@ -67,7 +68,8 @@ class WordConfidence:
         vectors: WordVectors | None = None,
     ) -> Self:
         """Fit on any recogniser's words. `vectors` stand in for the embeddings that the settings name."""
-        passages, described, verdicts, copies = [], [], [], []
+        passages, described, copies = [], [], []
+        verdicts: list[bool | None] = []
         for each in labelled:
             described.append(describe(each.passage, settings.prosody))
             passages.append(
@@ -75,10 +77,10 @@ class WordConfidence:
             )  # Hours of sound need not stay in memory.
             verdicts += each.right
             copies += [each.group] * len(each.right)
-        is_judged = np.array([verdict is not None for verdict in verdicts], bool)
+        is_judged = np.array([verdict is not None for verdict in verdicts], np.bool_)
         if not is_judged.any():
             raise SLUError("no word was recognised, so there is nothing to fit word confidence on")
-        right, groups = np.array(verdicts, bool)[is_judged], np.array(copies)[is_judged]
+        right, groups = np.array(verdicts, np.bool_)[is_judged], np.array(copies)[is_judged]
         methods = _methods(settings.method, right, groups)
 
         has_governors = any(passage.governors for passage in passages)
@@ -105,7 +107,7 @@ class WordConfidence:
                 settings, saved["method"], saved["nce"], reader, detector, Calibrator(**saved["calibrator"])
             )
             # Files that do not belong together fail now, and not at the first prediction.
-            loaded.passage_scores(Passage(["a"], *np.zeros((3, 1)), NO_SOUND, 16_000))
+            loaded.passage_scores(Passage(["a"], np.zeros(1), np.ones(1), np.zeros(1), NO_SOUND, 16_000))
             return loaded
 
     def save(self, folder: Path) -> None:
@@ -171,7 +173,8 @@ def _methods(method: str, right: Mask, groups: np.ndarray) -> list[str]:
 
 def _vectors(passages: Sequence[Passage], settings: WordSettings, text: Text) -> WordVectors:
     heard = [passage.words for passage in passages]
-    words = list(dict.fromkeys(chain(*heard, *text)))
+    common = (word for word, _ in Counter(chain(*text)).most_common(COMMON_WORDS))
+    words = list(dict.fromkeys(chain(*heard, common)))
     if settings.method == "crf":  # It reads a word's number, not its vector.
         return WordVectors.of(words, np.zeros((len(words), 0), np.float32))
     if not settings.embeddings:

@@ -40,8 +40,9 @@ def _against_rivals(evidence: Evidence) -> tuple[Numbers, Numbers]:
     share = [1.0] * len(best.words)
     margin = [_FARTHEST_RIVAL if evidence.decoder else np.nan] * len(best.words)
     for rival in rivals:
-        for edit, position, _ in Levenshtein.editops(best.text.words, rival.text.words).as_list():
-            if edit != "insert":
+        for edit in Levenshtein.editops(best.text.words, rival.text.words):
+            if edit.tag != "insert":
+                position = edit.src_pos
                 share[position] -= rival.posterior
                 margin[position] = min(margin[position], max(best.score - rival.score, 0))
     return np.array(share), np.array(margin)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol, Self
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from hf_slu.confidence.calibration import Numbers, log_odds_of
 from hf_slu.confidence.cross_fitting import Mask
@@ -71,7 +71,7 @@ class Logistic:
         return cls(load_file(folder / WEIGHTS_FILE)["weights"])
 
     def save(self, folder: Path) -> None:
-        save_file({"weights": self.weights}, folder / WEIGHTS_FILE)
+        (folder / WEIGHTS_FILE).write_bytes(save({"weights": self.weights}))
 
     def scores(self, table: Table, vectors: Matrix) -> Numbers:
         return (self._inputs(table, vectors) @ self.weights[:-1] + self.weights[-1]).astype(float)

@@ -19,13 +19,13 @@ from hf_slu.progress import track
 logger = logging.getLogger(__name__)
 
 TRAINED = ("cbow", "skipgram")
+COMMON_WORDS = 20_000
+"""So many are kept besides the words that fitting met. Files list their commonest words first."""
 
 _FILE_SUFFIXES = (".txt", ".vec", ".bin", ".gz")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")
 _TRAINED_SIZE = 100
 _WORDS_TO_READ, _EPOCHS = 1_000_000, (5, 100)
-# Files list their commonest words first. These are kept too, for words that fitting did not meet.
-_COMMON_WORDS = 20_000
 _WORDS_A_BATCH, _LONGEST_WORD_TOKENS = 256, 16
 
 
@@ -34,7 +34,7 @@ def embed(source: str, words: Sequence[str], text: Sequence[Sequence[str]]) -> W
     path = Path(source)
     with located(source):
         if source in TRAINED:
-            vectors = _trained(text, source == "skipgram")
+            vectors = _kept(_trained(text, source == "skipgram"), set(words))
         elif path.is_file():
             vectors = _kept(
                 _binary_entries(path) if ".bin" in path.suffixes else _text_entries(path), set(words)
@@ -53,14 +53,14 @@ def embed(source: str, words: Sequence[str], text: Sequence[Sequence[str]]) -> W
     return vectors
 
 
-def _trained(text: Sequence[Sequence[str]], skipgram: bool) -> WordVectors:
+def _trained(text: Sequence[Sequence[str]], skipgram: bool) -> Iterator[tuple[str, Sequence]]:
     with needs_extra("embeddings", "training word vectors"):
         from gensim.models import Word2Vec
 
     epochs = int(np.clip(_WORDS_TO_READ // sum(map(len, text)), *_EPOCHS))
     # One worker, so that the result repeats.
     trained = Word2Vec(text, vector_size=_TRAINED_SIZE, sg=skipgram, min_count=1, epochs=epochs, workers=1).wv
-    return WordVectors.of(trained.index_to_key, trained.vectors)
+    return zip(trained.index_to_key, trained.vectors, strict=True)
 
 
 def _kept(entries: Iterable[tuple[str, Sequence]], wanted: set[str]) -> WordVectors:
@@ -68,7 +68,7 @@ def _kept(entries: Iterable[tuple[str, Sequence]], wanted: set[str]) -> WordVect
     kept: dict[str, Matrix] = {}
     for written, numbers in entries:
         word = unicodedata.normalize("NFC", written).lower()
-        if word not in kept and (word in wanted or len(kept) < _COMMON_WORDS):
+        if word not in kept and (word in wanted or len(kept) < COMMON_WORDS):
             kept[word] = _vector(written, numbers)
     if not kept:
         raise SLUError("it holds no word vector")

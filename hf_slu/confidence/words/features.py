@@ -32,7 +32,7 @@ class Table(NamedTuple):
     passages: NDArray[np.int64]
 
     def only(self, rows: Mask) -> "Table":
-        return Table(*(column[rows] for column in self))
+        return Table(self.numbers[rows], self.terms[rows], self.passages[rows])
 
     def windows(self) -> NDArray[np.int64]:
         """Give the rows around each word, itself in the middle. Beyond its passage, the row is -1."""

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 from torch import Tensor, nn
 
 from hf_slu.confidence.calibration import Numbers
@@ -61,7 +61,7 @@ class Network:
         return cls(load_file(folder / WEIGHTS_FILE))
 
     def save(self, folder: Path) -> None:
-        save_file(self.weights, folder / WEIGHTS_FILE)
+        (folder / WEIGHTS_FILE).write_bytes(save(self.weights))
 
     def scores(self, table: Table, vectors: Matrix) -> Numbers:
         return _log_odds(self.weights, _inputs(table, vectors)[table.windows()], np.hstack).astype(float)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from hf_slu.confidence.words.settings import Fusion
 from hf_slu.learners.autoencoder import AutoEncoder
@@ -65,7 +65,7 @@ class WordVectors:
 
     def save(self, folder: Path) -> None:
         (folder / _WORDS_FILE).write_text(json.dumps(list(self.words)))
-        save_file({"rows": np.ascontiguousarray(self.matrix)}, folder / _VECTORS_FILE)
+        (folder / _VECTORS_FILE).write_bytes(save({"rows": np.ascontiguousarray(self.matrix)}))
 
     @cached_property
     def _rows(self) -> dict[str, int]:

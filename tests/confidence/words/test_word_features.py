@@ -6,6 +6,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hf_slu import SLUTokenizer
 from hf_slu.confidence.evidence import Evidence, Judged
 from hf_slu.confidence.words import WordConfidence, WordSettings, prosody
 from hf_slu.confidence.words.decoded import passage_of
@@ -14,6 +15,7 @@ from hf_slu.confidence.words.passage import NO_SOUND, Passage
 from hf_slu.confidence.words.pitch import pitch_track
 from hf_slu.decoding.greedy import decode_greedily
 from hf_slu.decoding.kneser_ney import estimate
+from hf_slu.model.tokenization import BLANK
 from hf_slu.text.tagged import TaggedText
 from misheard import RATE, tones
 from scripted import FRAME_SECONDS, heard, material, search_for, tokenizer_with
@@ -102,6 +104,16 @@ def test_a_words_spelling_is_scored_as_torchs_ctc_loss_does():
         reduction="sum",
     )
     assert np.exp(passage_of(evidence).clues["spelling"]) == pytest.approx(loss.item(), abs=0.01)
+
+
+def test_subwords_are_spelled_too():
+    tokenizer = SLUTokenizer(symbols=["▁", "▁the", "▁c", "at", "t", BLANK])
+    scores = np.log(np.eye(6, dtype="f4")[[5, 1, 5, 2, 3, 5]] + 1e-9)
+    scores[4, 3:5] = np.log([0.6, 0.4])
+    found = decode_greedily(scores, tokenizer.symbols, 3)
+    passage = passage_of(Evidence([found], scores, tokenizer, FRAME_SECONDS, NO_SOUND, 16_000))
+    assert passage.words == ("the", "cat")
+    assert np.exp(passage.clues["spelling"]) == pytest.approx([0, -np.log(0.6)], abs=0.01)
 
 
 def test_fitting_on_a_search_and_scoring_with_or_without_it(search):
