@@ -77,7 +77,7 @@ class Features:
             ]
 
     def _words(self, concept: Concept) -> list[float]:
-        inside = slice(concept.start, concept.stop)
+        inside, decoder = slice(concept.start, concept.stop), self._evidence.decoder
         around = [i for i in (concept.start - 1, concept.stop) if 0 <= i < len(self._known)]
         sureness, words = self._sureness[inside], self._evidence.best.words[inside]
         pause = max((after.start - word.stop for word, after in pairwise(words)), default=0)
@@ -86,6 +86,7 @@ class Features:
             sum(sureness) / len(sureness),
             min((self._sureness[i] for i in around), default=0),
             all(self._known[inside]),
+            not decoder or decoder.expects(concept.label, [w.text for w in words if not w.is_filler]),
             all(self._known[i] for i in around),
             any(word.is_filler for word in words),
             math.log(len(words)),
