@@ -25,7 +25,8 @@ from hf_slu.text.tagged import TaggedText
 from hf_slu.workflows.synthesize import say
 
 RECOGNISER = "openai/whisper-tiny"
-SNR_DB = 25
+SNR_DB = {"devel": 25, "test": 20}  # The test voices are the clearer ones.
+SENTENCES = 1_536  # Of each split.
 WORDS_A_MINUTE = 140
 BLOCK, BATCH = 256, 32
 TOKENS_A_SECOND = 4
@@ -33,29 +34,31 @@ TOKENS_A_SECOND = 4
 
 def transcripts(split):
     """Give a manifest row for each gold sentence, with its scenario and what was `recognised`."""
-    path = CACHE / f"slurp_{split}_{SNR_DB}dB.jsonl"
+    path = CACHE / f"slurp_{split}_{SNR_DB[split]}dB.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     takes = _takes(split)
     with path.open("a+", encoding="utf-8", buffering=1) as file:
         file.seek(0)
         rows = [json.loads(line) for line in file]
         for start in range(len(rows), len(takes), BLOCK):
-            block = list(_recognised_rows(takes[start : start + BLOCK]))
+            block = list(_recognised_rows(takes[start : start + BLOCK], SNR_DB[split]))
             file.write("".join(f"{json.dumps(row)}\n" for row in block))
             rows += block
-    return rows
+    return rows[:SENTENCES]
 
 
 def _takes(split):
-    """Shuffle the sentences and give each a voice, which the other split does not have."""
+    """Draw the sentences, and give each a voice, which the other split does not have."""
     sentences = list(read_gold(public_data() / f"slurp/{split}.jsonl.gz"))
     random.Random(0).shuffle(sentences)
     voices = [replace(voice, words_a_minute=WORDS_A_MINUTE) for voice in espeak_voices(36, seed=0)]
-    return list(zip(sentences, cycle(voices[:18] if split == "devel" else voices[18:])))
+    return list(zip(sentences[:SENTENCES], cycle(voices[:18] if split == "devel" else voices[18:])))
 
 
-def _recognised_rows(takes):
-    spoken = sorted(((take[0], _noisy_speech(*take)) for take in takes), key=lambda pair: len(pair[1]))
+def _recognised_rows(takes, decibels):
+    spoken = sorted(
+        ((take[0], _noisy_speech(*take, decibels)) for take in takes), key=lambda pair: len(pair[1])
+    )
     for start in range(0, len(spoken), BATCH):
         sentences, clips = zip(*spoken[start : start + BATCH], strict=True)
         for sentence, heard in zip(sentences, _recognise(clips), strict=True):
@@ -67,10 +70,10 @@ def _plain(words):
     return join_elisions(normalize(TaggedText(tuple(words)), "en").transcript)
 
 
-def _noisy_speech(sentence, voice):
+def _noisy_speech(sentence, voice, decibels):
     samples = np.pad(mix_down(say(sentence.text, voice, "en", RATE)), RATE // 10)
     rng = np.random.default_rng(zlib.crc32(sentence.id.encode()))
-    return add_noise(samples, coloured_noise(len(samples), rng), SNR_DB)
+    return add_noise(samples, coloured_noise(len(samples), rng), decibels)
 
 
 @torch.inference_mode()

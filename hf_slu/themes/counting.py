@@ -21,7 +21,7 @@ def frequencies(rows: Iterable[Sequence[str]], columns: Numbering, *, grow: bool
     for names in rows:
         found = Counter(map(column_of, names))
         del found[None]
-        indices.extend(found)
+        indices.extend(found)  # type: ignore[arg-type]
         counts.extend(found.values())
         ends.append(len(indices))
         lengths.append(len(names))

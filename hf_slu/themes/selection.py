@@ -82,7 +82,8 @@ def _cut_folds(documents: Sequence[Document], seed: int) -> Iterator[Fold]:
     wordings: dict[str, dict[TaggedText, None]] = defaultdict(dict)
     for document in documents:
         wordings[document.theme][document.true or document.text] = None
-    rng, turns, fold_of = random.Random(seed), cycle(range(FOLDS)), {}
+    rng, turns = random.Random(seed), cycle(range(FOLDS))
+    fold_of: dict[tuple[str, TaggedText], int] = {}
     for theme, texts in sorted(wordings.items()):
         if len(texts) > 1:
             fold_of |= {(theme, text): next(turns) for text in rng.sample(list(texts), len(texts))}

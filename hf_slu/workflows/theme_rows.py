@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -93,31 +93,44 @@ def _with_usual_columns(row: Utterance) -> Utterance:
 
 
 def _with_themes(splits: Mapping[str, Rows], themes: Mapping[str, Theme]) -> tuple[Rows, Rows]:
+    name_of = _naming([row for rows in splits.values() for row in rows], themes)
     chosen: dict[str, Rows] = defaultdict(list)
-    files: dict[str, Path] = {}
-    used = set()
+    names: dict[str, object] = {}
     for split, rows in splits.items():
         for row in rows:
-            file = row.audio.file if row.audio and isinstance(row.audio.file, Path) else None
-            names = (row.extra.get("conversation"), file, row.id)
-            stems = [fold(audio_stem(str(name))) for name in names if name is not None]
-            if (stem := next((stem for stem in stems if stem in themes), None)) is None:
+            name = name_of(row)
+            if (theme := themes.get(stem := _stem(name))) is None:
                 chosen[split].append(row)
                 continue
-            if file and stem == fold(file.stem) and files.setdefault(stem, file) != file:
-                raise SLUError(f"{themes[stem].origin}: both {files[stem]} and {file} have that name")
-            used.add(stem)
+            if names.setdefault(stem, name) != name:
+                raise SLUError(f"{theme.origin}: both {names[stem]} and {name} have that name")
             extra = {**row.extra, "conversation": row.extra.get("conversation") or stem}
-            chosen[themes[stem].split or split].append(replace(row, intent=themes[stem].label, extra=extra))
+            chosen[theme.split or split].append(replace(row, intent=theme.label, extra=extra))
     if unused := [
-        theme for name, theme in themes.items() if name not in used and theme.split in (None, *splits)
+        each for stem, each in themes.items() if stem not in names and each.split in (None, *splits)
     ]:
-        if not used:
-            raise SLUError(f"{unused[0].origin}: no conversation, audio file or id of the data has that name")
         logger.warning("%d themes are of no call in the data, such as %s", len(unused), unused[0].origin)
     for split in chosen.keys() - splits.keys():
         _report_left_out(f"are of the split {split}", chosen[split])
     return chosen["train"], chosen["validation"]
+
+
+def _naming(rows: Rows, themes: Mapping[str, Theme]) -> Callable[[Utterance], object]:
+    """Find what the table names: conversations, audio files or ids. Numbers could be any, so never mix."""
+    namings: list[Callable[[Utterance], object]] = [
+        lambda row: row.extra.get("conversation"),
+        lambda row: row.audio.file if row.audio and isinstance(row.audio.file, Path) else None,
+        lambda row: row.id,
+    ]
+    for name_of in namings:
+        if any(_stem(name_of(row)) in themes for row in rows):
+            return name_of
+    origin = next(iter(themes.values())).origin
+    raise SLUError(f"{origin}: no conversation, audio file or id of the data has that name, or any below it")
+
+
+def _stem(name: object) -> str:
+    return "" if name is None else fold(audio_stem(str(name)))
 
 
 def _with_one_spelling(train: Rows, validation: Rows) -> tuple[Rows, Rows]:

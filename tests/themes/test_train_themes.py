@@ -189,6 +189,19 @@ def test_a_table_of_themes_labels_turns_and_chooses_their_split(tmp_path):
     assert summary["intent_accuracy"] is not None
 
 
+def test_a_call_that_the_table_lacks_does_not_take_the_theme_of_a_row_number(tmp_path, caplog):
+    (table := tmp_path / "themes.csv").write_text("id,theme\n1,delivery\n2,repairs\n")
+    assert trained(tmp_path, [row | {"intent": None} for row in turns(1, 0)], themes=table)["documents"] == 2
+    assert "3 rows have no theme" in caplog.text
+
+
+@pytest.mark.parametrize(("named", "cause"), [("call", "both .*may.*june"), ("other", "no conversation")])
+def test_a_table_that_fits_two_files_or_none_is_refused(tmp_path, named, cause):
+    (table := tmp_path / "themes.csv").write_text(f"file,theme\n{named}.wav,delivery\n")
+    with pytest.raises(SLUError, match=f"row 2: {cause}"):
+        trained(tmp_path, [{"audio": "may/call.wav"}, {"audio": "june/call.wav"}], themes=table)
+
+
 def test_a_theme_column_is_read_however_it_was_typed(tmp_path):
     rows = [{"Text": row["text"], "Theme": row["intent"]} for row in sentences(3)]
     rows[-1]["Theme"] = " Repairs. "
