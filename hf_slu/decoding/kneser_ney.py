@@ -45,11 +45,15 @@ def estimate(
         raise SLUError("pruning counts must not be negative, nor fall from one order to the next")
     words, text = _number_words(sentences, vocabulary)
     start = words.index(START)
-    counts = list(_count(text, len(words), start, order))
     thresholds = [-1, *prune, *[max(prune, default=0)] * order]
+    return NgramModel.from_orders(
+        words, _smoothed(list(_count(text, len(words), start, order)), thresholds, start)
+    )
 
+
+def _smoothed(counts: list[_Counts], thresholds: Sequence[int], start: int) -> list[NDArray[np.void]]:
     orders: list[NDArray[np.void]] = []
-    shorter_probs, kept_before = np.array([1 / (len(words) - 1)]), np.array([True])
+    shorter_probs, kept_before = np.array([1 / (len(counts[0].words) - 1)]), np.array([True])
     for size in range(1, len(counts) + 1):
         ngrams = counts.pop(0)  # So that each order's counts are freed once used.
         adjusted = _adjusted(ngrams, counts[0] if counts else None)
@@ -70,7 +74,7 @@ def estimate(
         orders[-1]["word"], orders[-1]["log_prob"] = ngrams.words[kept], np.log(probs[kept])
         shorter_probs, kept_before = probs, kept
     orders[0]["log_prob"][start] = NEVER
-    return NgramModel.from_orders(words, orders)
+    return orders
 
 
 def _number_words(sentences: Iterable[Sequence[str]], others: Collection[str]) -> tuple[list[str], Integers]:
@@ -91,7 +95,7 @@ def _count(text: Integers, words: int, start: int, order: int) -> Iterator[_Coun
     yield ngrams
     ending_at = text  # The n-gram of the present order that ends at each position, or -1.
     for _ in range(1, order):
-        positions = np.flatnonzero((ending_at[:-1] >= 0) & (text[1:] != start)) + 1
+        positions = np.flatnonzero((ending_at[:-1] >= 0) & (text[1:] != start)).astype(np.int32) + 1
         if not len(positions):
             return
         keys = ending_at[positions - 1].astype(np.int64) * words + text[positions]
@@ -99,10 +103,13 @@ def _count(text: Integers, words: int, start: int, order: int) -> Iterator[_Coun
         contexts, suffixes = (keys // words).astype(np.int32), np.empty(len(keys), np.int32)
         suffixes[found] = ending_at[positions]
         last_words = (keys % words).astype(np.int32)
-        ngrams = _Counts(contexts, last_words, suffixes, counts, ngrams.begins_sentence[contexts])
+        ngrams = _Counts(
+            contexts, last_words, suffixes, counts.astype(np.int32), ngrams.begins_sentence[contexts]
+        )
         yield ngrams
         ending_at = np.full(len(text), -1, np.int32)
         ending_at[positions] = found
+        del keys, found, counts  # The next order needs their room.
 
 
 def _adjusted(ngrams: _Counts, longer: _Counts | None) -> Integers:

@@ -45,11 +45,12 @@ class NgramModel:
 
     def __post_init__(self) -> None:
         size, contexts, words = len(self.vocabulary), self.ngrams["context"][1:], self.ngrams["word"][1:]
-        keys = contexts.astype(np.int64) * size + words
+        is_sibling = contexts[1:] == contexts[:-1]
         if not (
-            np.array_equal(keys[:size], np.arange(size))
-            and (np.diff(keys) > 0).all()
-            and ((words >= 0) & (words < size) & (contexts <= np.arange(len(contexts)))).all()
+            np.array_equal(words[contexts == 0], np.arange(size))
+            and np.where(is_sibling, words[1:] > words[:-1], contexts[1:] > contexts[:-1]).all()
+            and ((words >= 0) & (words < size)).all()
+            and ((contexts >= 0) & (contexts <= np.arange(len(contexts), dtype=np.int32))).all()
         ):
             raise SLUError("the n-grams are damaged, or belong to another vocabulary")
 
@@ -57,8 +58,9 @@ class NgramModel:
     def from_orders(cls, vocabulary: Sequence[str], orders: Sequence[Records]) -> "NgramModel":
         """Join unigrams, bigrams and so on, whose contexts are positions within the order before."""
         ngrams = np.concatenate([np.array([(-1, -1, 0, 0)], NGRAM), *orders])
-        sizes = [len(order) for order in orders]
-        ngrams["context"][1:] += np.repeat(np.cumsum([0, 1, *sizes])[: len(orders)], sizes).astype(np.int32)
+        starts = np.cumsum([0, 1, *map(len, orders)]).tolist()
+        for shorter, start, stop in zip(starts, starts[1:], starts[2:], strict=False):
+            ngrams["context"][start:stop] += shorter
         return cls(vocabulary, ngrams)
 
     @cached_property
