@@ -1,5 +1,6 @@
 """Domain files: YAML with templates and slot values, such as Rhino's contexts. A mistake names its line."""
 
+import csv
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -31,17 +32,37 @@ def read_domain(
 
 
 def read_values(path: PathLike, spoken: Spoken) -> SlotValues:
-    """Read a file with one value a line."""
+    """Read a file with one value a line, or a spreadsheet with one column."""
     book = Phrasebook(spoken)
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, cells in _cells(Path(path)):
         try:
-            if value := _tidy(line):
-                book.add(value)
+            if len(cells) > 1:
+                raise SLUError("a list of values has one column; put a value that holds a comma in quotes")
+            if cells:
+                book.add(cells[0])
         except SLUError as error:
             raise SLUError(f"{path}, line {number}: {error}") from None
     if not book.phrases:
         raise SLUError(f"{path} holds no value")
     return SlotValues(book.phrases)
+
+
+def _cells(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Yield each line's number and its cells that are not empty."""
+    text = read_text(path)
+    lines = text.split("\n")
+    if path.suffix.lower() not in (".csv", ".tsv"):
+        yield from ((number, [cell] if cell else []) for number, cell in enumerate(map(_tidy, lines), 1))
+        return
+    rows = csv.reader(lines, delimiter=next((mark for mark in "\t;" if mark in text), ","))
+    headers = {name.casefold().removesuffix("s") for name in (path.stem, "value", "name")}
+    try:
+        for row in rows:
+            cells = list(filter(None, map(_tidy, row)))
+            if rows.line_num > 1 or "".join(cells).casefold().removesuffix("s") not in headers:
+                yield rows.line_num, cells
+    except csv.Error as error:
+        raise SLUError(f"{path}, line {rows.line_num}: {error}") from None
 
 
 def _tidy(text: str) -> str:

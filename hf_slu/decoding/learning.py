@@ -16,7 +16,7 @@ from hf_slu.decoding.language_model import LanguageModel, Topic, Weights, closer
 from hf_slu.decoding.ngrams import NEVER, START, NgramModel
 from hf_slu.decoding.presets import FOR_EXAMPLES, FOR_TEMPLATES, FOR_TEMPLATES_IN_SUBWORDS
 from hf_slu.errors import SLUError
-from hf_slu.text.courtesy import COURTESY, Courtesy
+from hf_slu.text.courtesy import Courtesy
 from hf_slu.text.domain import Domain, SlotValues
 from hf_slu.text.number_grammar import find_numbers, grammar
 from hf_slu.text.tagged import Concept, TaggedText, is_label, opener
@@ -90,8 +90,7 @@ class Material:
             _listed_class(slot, domain.slots[slot.name], domain.number_language) for slot in sorted(slots)
         ]
         material = cls(dict(sentences), classes, frozenset(("", slot.label) for slot in slots), True)
-        courtesy = COURTESY.get(domain.number_language or "")
-        return material.with_courtesy(courtesy) if courtesy and not transform.star else material
+        return material.with_courtesy(domain.courtesy) if domain.courtesy and not transform.star else material
 
     def with_courtesy(self, courtesy: Courtesy) -> "Material":
         """Let each sentence have another request or none, a greeting before it, and thanks after it."""

@@ -1,9 +1,12 @@
 """The wording that people put around any request, and that the author of a template seldom thinks of."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+
+from hf_slu.text.tagged import TaggedText
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,15 @@ class Courtesy:
         """Leave out the request with which a sentence begins, if it has one and says more."""
         lengths = (size for size in range(1, len(sentence)) if " ".join(sentence[:size]) in self.requests)
         return sentence[max(lengths, default=0) :]
+
+    def around(self, text: TaggedText, rng: random.Random) -> TaggedText:
+        """Put some courtesy before or after a sentence, but no second request."""
+        has_request = len(self.without_request(text.words)) < len(text.words)
+        before = rng.choice(
+            ("", rng.choice(self.greetings if has_request else (*self.greetings, *self.requests)))
+        )
+        after = rng.choice(("", *self.closings) if before else self.closings)
+        return TaggedText.parse(f"{before} {text} {after}")
 
 
 def _phrases(listed: str) -> tuple[str, ...]:

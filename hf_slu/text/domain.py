@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import cycle
 
+from hf_slu.text.courtesy import COURTESY, Courtesy
 from hf_slu.text.number_grammar import KINDS, grammar, number_language
 from hf_slu.text.spoken import Spoken
 from hf_slu.text.tagged import Concept, TaggedText
@@ -67,6 +68,10 @@ class Domain:
     @property
     def number_language(self) -> str | None:
         return number_language(self.language)
+
+    @property
+    def courtesy(self) -> Courtesy | None:
+        return COURTESY.get(self.number_language or "")
 
     @cached_property
     def patterns(self) -> list[tuple[str, tuple[str | Slot, ...]]]:

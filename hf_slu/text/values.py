@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 NUMBER = "#"
 _TABLE_FILE, _LANGUAGE_FILE = "values.json", "number_language.txt"
+_HOMOPHONES_NAMED = 5
 _SELDOM_NUMBERS = ("oh", "second", "seconde", "cents")
 
 
@@ -94,6 +95,7 @@ class Phrasebook:
         self._spoken = spoken
         self._phrases: dict[str, str] = {}
         self._variants: dict[str, str] = {}
+        self._homophones = 0
 
     def add(self, value: str, synonyms: Sequence[str] = ()) -> None:
         """A value is said as it is written too, unless it has synonyms and cannot be."""
@@ -104,7 +106,14 @@ class Phrasebook:
             with suppress(SLUError):
                 self._add(value, value)
         elif (other := self._add(value, value)) != value:
+            self._warn_of_homophone(value, other)
+
+    def _warn_of_homophone(self, value: str, other: str) -> None:
+        self._homophones += 1
+        if self._homophones <= _HOMOPHONES_NAMED:
             logger.warning("%r is said like %r, and will be heard as that", value, other)
+        elif self._homophones == _HOMOPHONES_NAMED + 1:
+            logger.warning("More values are said like earlier ones, and will be heard as those")
 
     def _add(self, written: str, value: str) -> str:
         if not (words := self._spoken.words(written)):

@@ -1,6 +1,7 @@
 """What text teaches a model: the material of its language model, its values, and examples of its intents."""
 
 import logging
+import random
 import string
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,7 +24,7 @@ from hf_slu.themes.linear import IntentClassifier
 logger = logging.getLogger(__name__)
 
 _AROUND_VALUES = string.whitespace + '.,;:!?"“”«»'
-_MOST_INTENT_EXAMPLES = 20_000
+_MOST_INTENT_EXAMPLES = 10_000
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,12 @@ class Lesson:
 
     @classmethod
     def of_domain(cls, domain: Domain, transform: LabelTransform) -> "Lesson":
-        drawn = domain.sentences(min(len(domain.patterns), _MOST_INTENT_EXAMPLES))
+        drawn, rng = (
+            list(domain.sentences(min(len(domain.patterns), _MOST_INTENT_EXAMPLES))),
+            random.Random(0),
+        )
+        if courtesy := domain.courtesy:  # So that "please" points to no intent.
+            drawn += [(intent, courtesy.around(text, rng)) for intent, text in drawn]
         examples = [(intent, transform(text)) for intent, text in drawn]
         return cls(Material.from_domain(domain, transform), domain.values, examples)
 

@@ -19,6 +19,8 @@ BAR = """
 expressions:
   order: "[pour, can I get] a $size $drink"
   confirm: yes
+  refuse: no
+  thank: thank you kindly
   table: $digits
 slots:
   size: [big, little]
@@ -114,7 +116,7 @@ def test_a_request_may_be_worded_otherwise_or_left_out(bar, said):
 
 
 @pytest.mark.parametrize(
-    "said", ["thank you", "could i have a map please", "i spilled my tea", "i want a big dog"]
+    "said", ["for me please", "could i have a map please", "i spilled my tea", "i want a big dog"]
 )
 def test_courtesy_alone_is_no_request(bar, said):
     assert meaning(bar, said) == (None, {})
@@ -122,6 +124,7 @@ def test_courtesy_alone_is_no_request(bar, said):
 
 def test_a_template_may_be_a_courtesy_or_a_number_alone(bar, bank):
     assert meaning(bar, "yes") == ("confirm", {})
+    assert meaning(bar, "no thank you") == ("refuse", {})
     assert meaning(bar, "four one seven") == ("table", {"digits": "417"})
     assert meaning(bank, "four one seven") == (None, {})
 
