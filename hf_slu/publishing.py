@@ -3,7 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from hf_slu.errors import SLUError, located
 from hf_slu.files import PathLike
 from hf_slu.model_folder import (
     COMPANIONS,
+    CONFIG_FILE,
     LICENCE_FILES,
     SPEECH,
     has_weights,
@@ -27,7 +28,6 @@ from hf_slu.model_folder import (
 
 logger = logging.getLogger(__name__)
 
-_KNOWN_PARTS = ("language_model", "values", "intents", "confidence")
 _PUSH_OPTIONS = (
     *("repo_id", "private", "token", "revision", "tags"),
     *("commit_message", "commit_description", "create_pr"),
@@ -90,7 +90,8 @@ class Upload:
                 if not (revision.startswith("refs/pr/") or commit_options.get("create_pr")):
                     api.create_branch(repo_id, branch=revision, exist_ok=True)
                 present = api.list_repo_files(repo_id, revision=revision)
-            operations: list[Any] = [CommitOperationDelete(name) for name in filter(self._outdates, present)]
+            outdated = self._outdated(present, partial(api.hf_hub_download, repo_id, revision=revision))
+            operations: list[Any] = [CommitOperationDelete(name) for name in outdated]
             operations += [CommitOperationAdd(name, file) for name, file in self._named(repo_id).items()]
             message = commit_message or "Publish with hf_slu"
             return api.create_commit(
@@ -116,13 +117,17 @@ class Upload:
             logger.warning("%s stays private: to show it, with its history, change its settings.", repo_id)
         return [file.rfilename for file in info.siblings or ()]
 
-    def _outdates(self, name: str) -> bool:
-        """Whether a file is left over from an earlier model, whose weights or parts would mix with these."""
-        if self.parts is None or name in self.files or name in LICENCE_FILES:
-            return False
-        if name in COMPANIONS and "tokenizer_config.json" not in self.files:  # A processor's, pushed apart.
-            return False
-        return is_model_file(name, (*_KNOWN_PARTS, *self.parts))
+    def _outdated(self, present: Sequence[str], download: Callable[[str], Any]) -> list[str]:
+        """Name what is left of an earlier model, whose weights and parts would mix with these."""
+        if self.parts is None:
+            return []
+        parts, kept = [*self.parts], {*self.files, *LICENCE_FILES}
+        if CONFIG_FILE in present:
+            with suppress(SLUError):  # It may be any model's.
+                parts += read_config(Path(download(CONFIG_FILE)).parent)["parts"]
+        if "tokenizer_config.json" not in self.files:  # The processor is pushed apart.
+            kept.update(COMPANIONS)
+        return [name for name in present if name not in kept and is_model_file(name, parts)]
 
 
 @contextmanager

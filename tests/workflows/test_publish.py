@@ -119,10 +119,11 @@ def test_a_processor_and_a_network_pushed_apart_keep_each_others_files(hub, slu,
 
 def test_an_earlier_models_files_go_and_the_owners_stay(hub, tone_model):
     hub.repositories[REPO] = Repository(private=True)
-    earlier = ["language_model/kenlm.bin", "intents/names.json", "model.onnx", "LICENSE", "paper.pdf"]
+    earlier = ["language_model/kenlm.bin", "roots/crf.json", "model.onnx", "LICENSE", "notes/a.json"]
     hub.repositories[REPO].files().update(dict.fromkeys(earlier, b"old"))
+    hub.repositories[REPO].files()["config.json"] = b'{"model_type": "hf_slu_tagger", "parts": ["roots"]}'
     hf_slu.publish(tone_model, REPO)
-    assert sent(hub) == names_in(tone_model) | {"LICENSE", "paper.pdf"}
+    assert sent(hub) == names_in(tone_model) | {"LICENSE", "notes/a.json"}
 
 
 def test_a_repository_is_public_only_on_request(hub, slu, tone_model):
