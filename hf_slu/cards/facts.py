@@ -120,6 +120,12 @@ class Facts:
         ]
         return [each for each in (*self.record.scores, *last) if each.headlines()]
 
+    @property
+    def extras(self) -> list[str]:
+        """Those of the package that the model needs."""
+        encoder = (self.config.get("encoder_config") or {}).get("model_type", "")
+        return ["onnx"] * self.is_exported + ["parakeet"] * encoder.startswith("parakeet")
+
     def is_outdated(self, scores: Scores) -> bool:
         return scores.parts_digest not in (None, self.parts_digest)
 

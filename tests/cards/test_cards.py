@@ -70,6 +70,12 @@ def test_it_says_whether_scores_are_calibrated(folder):
     assert "scores are calibrated" in card(folder).text and "not calibrated" not in card(folder).text
 
 
+def test_it_names_the_extras_that_the_model_needs(folder):
+    assert "Install `hf_slu`," in card(folder).text
+    refresh_card(put(folder, config(encoder_config={"model_type": "parakeet_encoder"}) | {"model.onnx": ""}))
+    assert "Install `hf_slu[onnx,parakeet]`," in card(folder).text
+
+
 def test_refreshing_changes_nothing_by_itself(folder):
     before = (folder / "README.md").read_bytes()
     refresh_card(folder)
