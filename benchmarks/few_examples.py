@@ -11,7 +11,7 @@ import tempfile
 from collections import Counter, defaultdict
 
 import pycrfsuite
-from cached_scores import adapted, frame_scores, public_data, understand, voiced
+from cached_scores import adapted, frame_scores, public_data, samples_of, understand, voiced
 
 from hf_slu.corpora.data import load_split
 from hf_slu.decoding.greedy import decode_greedily
@@ -85,11 +85,9 @@ def f1_report(references, hypotheses, examples):
     return {kind: round(200 * right[kind] / total[kind], 1) for kind in ("all", "seen", "unseen")}
 
 
-def main(base, options):
-    examples, rows = (
-        draw("train", EXAMPLES_AN_INTENT, seed=0),
-        draw(options.split, options.sentences, seed=99),
-    )
+def main(base, options, seed):
+    """`seed` draws the examples."""
+    examples, rows = draw("train", EXAMPLES_AN_INTENT, seed), draw(options.split, options.sentences, seed=99)
     slu = adapted(base, Lesson.of_rows(examples, base.tokenizer, LabelTransform()))
     spoken = Spoken("en", base.tokenizer.alphabet)
     known, references = ([spoken.text(row.text) for row in group] for group in (examples, rows))
@@ -98,17 +96,23 @@ def main(base, options):
     transcripts = [
         decode_greedily(frame_scores(slu, options.base, clip), base.tokenizer.symbols, 1) for clip in clips
     ]
-    print("slot F1 on", len(rows), "sentences")
+    print("slot F1 on", len(rows), "sentences, with draw", seed)
     print("  adapt          ", f1_report(references, [TaggedText.parse(r["text"]) for r in results], known))
     print("  recogniser, CRF", f1_report(references, [crf.tag(t.text.words) for t in transcripts], known))
     print("right intents:", sum(r["intent"] == row.intent for r, row in zip(results, rows, strict=True)))
     print("turned away:", sum(not result["accepted"] for result in results))
+    others = [samples_of(row.audio) for row in load_split(public_data() / "an4", "validation")]
+    found = sum(bool(understand(slu, options.base, clip)["concepts"]) for clip in others)
+    print(f"off topic: a concept in {found} of AN4's {len(others)} validation clips")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", default="test")
     parser.add_argument("--sentences", type=int, default=15, help="To test, for each intent.")
+    parser.add_argument("--draws", type=int, default=3, help="Of the examples.")
     parser.add_argument("--base", default=DEFAULT_BASE)
     options = parser.parse_args()
-    main(load_recogniser(options.base, "en"), options)
+    base = load_recogniser(options.base, "en")
+    for seed in range(options.draws):
+        main(base, options, seed)

@@ -2,8 +2,9 @@
 
     HF_SLU_DATA=... python benchmarks/numbers_held_out.py [--an4 MODEL] [--french MODEL]
 
-The French model is that of `make demo`, and its test sentences are voiced by espeak-ng. Both language models
-are tuned on validation. Errors are edits between the lists of numbers said and heard.
+The French model is that of `make demo`, as it is and then trained for a minute on other prices. Its test
+sentences are voiced by espeak-ng. Each language model is tuned on validation.
+Errors are edits between the lists of numbers said and heard.
 """
 
 import argparse
@@ -11,13 +12,15 @@ import random
 import tempfile
 from pathlib import Path
 
-from cached_scores import RATE, public_data
+import soundfile
+from cached_scores import RATE, public_data, samples_of
 from rapidfuzz.distance import Levenshtein
 
 import hf_slu
 from hf_slu.audio.reading import AudioSource
 from hf_slu.audio.voices import espeak_voices
 from hf_slu.corpora.data import load_split
+from hf_slu.corpora.manifest import write_manifest
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.model.loading import SpeechModel
 from hf_slu.text.normalization import normalize
@@ -28,6 +31,7 @@ from hf_slu.workflows.lessons import Lesson
 from hf_slu.workflows.synthesize import say
 
 PRICES = ("pas plus de <{0}> {1} </{0}> euros la chambre", "je cherche à moins de <{0}> {1} </{0}> euros")
+TAUGHT_PRICES = 300
 
 
 def numbers(text, language):
@@ -39,35 +43,49 @@ def compare(name, folder, language, train, validation, test):
     model = SpeechModel.load(folder)
     held_out = {number for row in test for number in numbers(row.text, language)}
     kept = [row for row in train if held_out.isdisjoint(numbers(row.text, language))]
-    lesson, recordings = (
-        Lesson.of_rows(kept, model.tokenizer, model.network.config.transform),
-        hear(model, test),
-    )
+    recordings = hear(model, test)
     said = [numbers(reference, language) for reference, _ in recordings]
     print(f"{name}: {sum(map(len, said))} numbers; {len(kept)} of {len(train)} sentences have none of them")
-    for has_class in (False, True):
+    trials = [("without the class", kept, False), ("with the class", kept, True)]
+    trials += [("with no class and nothing held out", train, False)] if len(kept) < len(train) else []
+    for title, rows, has_class in trials:
+        lesson = Lesson.of_rows(rows, model.tokenizer, model.network.config.transform)
         candidates = searches(model, trained_candidates(lesson, numbers=has_class))
         decoder = choose_decoder(model, candidates, validation)
         heard = [numbers(decoder.decode(scores)[0].text, language) for _, scores in recordings]
-        errors = sum(map(Levenshtein.distance, said, heard))
-        print(f"  {'with' if has_class else 'without'} the class: {errors} errors")
+        print(f"  {title}: {sum(map(Levenshtein.distance, said, heard))} errors")
 
 
-def french(folder):
-    with tempfile.TemporaryDirectory() as scratch:
-        hf_slu.prepare(
-            "media", Path(__file__).parents[1] / "examples/hotel_calls", corpus := Path(scratch, "corpus")
-        )
-        train = load_split(corpus, "train")
-        labels = SpeechModel.load(folder).tokenizer.labels
-        label = next(label for label in labels if label.startswith("paiement-montant"))
-        seen = {number for row in train for number in numbers(row.text, "fr")}
-        prices = random.Random(0).sample([price for price in range(21, 100) if str(price) not in seen], 70)
-        rows = []
-        for price, voice in zip(prices, espeak_voices(len(prices), seed=5), strict=True):
-            text = TaggedText.parse(PRICES[price % 2].format(label, price))
-            rows.append(Utterance(str(price), AudioSource(say(text, voice, "fr", RATE)), text, language="fr"))
-        compare("French", folder, "fr", train, rows[:20], rows[20:])
+def prices_said(prices, label, seed):
+    for price, voice in zip(prices, espeak_voices(len(prices), seed=seed), strict=True):
+        text = TaggedText.parse(PRICES[price % 2].format(label, price))
+        yield Utterance(str(price), AudioSource(say(text, voice, "fr", RATE)), text, language="fr")
+
+
+def teach_number_words(folder, label, output):
+    """Train the network further on prices from 101 to 999, so that it has heard each word of a number."""
+    (data := output.with_name("prices")).mkdir()
+    rows = []
+    for row in prices_said(random.Random(1).sample(range(101, 1000), TAUGHT_PRICES), label, seed=6):
+        soundfile.write(path := data / f"{row.id}.wav", samples_of(row.audio), RATE)
+        rows.append({"id": row.id, "audio": path, "text": str(row.text)})
+    write_manifest(data / "train.jsonl", rows[20:])
+    write_manifest(data / "validation.jsonl", rows[:20])
+    stage = {"name": "prices", "init": str(folder), "head": "carry", "epochs": 8, "learning_rate": 0.004}
+    hf_slu.train({"stages": [stage]}, data=data, output=output, language="fr")
+
+
+def french(folder, scratch):
+    hf_slu.prepare("media", Path(__file__).parents[1] / "examples/hotel_calls", scratch / "corpus")
+    train = load_split(scratch / "corpus", "train")
+    labels = SpeechModel.load(folder).tokenizer.labels
+    label = next(label for label in labels if label.startswith("paiement-montant"))
+    seen = {number for row in train for number in numbers(row.text, "fr")}
+    prices = random.Random(0).sample([price for price in range(21, 100) if str(price) not in seen], 70)
+    rows = list(prices_said(prices, label, seed=5))
+    compare("French, the demo's network", folder, "fr", train, rows[:20], rows[20:])
+    teach_number_words(folder, label, scratch / "model")
+    compare("French, once it has heard number words", scratch / "model", "fr", train, rows[:20], rows[20:])
 
 
 if __name__ == "__main__":
@@ -79,4 +97,5 @@ if __name__ == "__main__":
         splits = (load_split(public_data() / "an4", split) for split in ("train", "validation", "test"))
         compare("AN4", options.an4, "en", *splits)
     if options.french:
-        french(options.french)
+        with tempfile.TemporaryDirectory() as scratch:
+            french(options.french, Path(scratch))

@@ -1,6 +1,6 @@
 """`adapt` on domain files: the coffee benchmark in kitchen noise, off-topic sound, and the example domains.
 
-HF_SLU_DATA=... python benchmarks/templates.py [coffee] [off-topic] [examples] [--split validation]
+HF_SLU_DATA=... python benchmarks/templates.py [coffee] [off-topic] [examples] [wording] [--split validation]
 """
 
 import argparse
@@ -12,12 +12,27 @@ from cached_scores import RATE, adapted, in_noise, kitchen_noise, public_data, s
 from hf_slu.corpora.data import load_split
 from hf_slu.corpora.domain_file import read_domain
 from hf_slu.model.recognisers import load_recogniser
+from hf_slu.text.tagged import TaggedText
 from hf_slu.text.transforms import LabelTransform
 from hf_slu.workflows.adapt import DEFAULT_BASE
 from hf_slu.workflows.lessons import Lesson
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SENTENCES_A_DOMAIN = 40
+OFF_TEMPLATE = (
+    "a <size> medium </size> <coffeeDrink> cappuccino </coffeeDrink> please",
+    "<coffeeDrink> americano </coffeeDrink> with <milkAmount> cream </milkAmount>",
+    "one <size> large </size> <coffeeDrink> iced coffee </coffeeDrink>",
+    "<coffeeDrink> espresso </coffeeDrink> please",
+    "hello i'll take a <roast> dark roast </roast> <coffeeDrink> coffee </coffeeDrink>",
+    "could i please have a <size> small </size> <coffeeDrink> cappuccino </coffeeDrink>",
+    "i need a <numberOfShots> triple shot </numberOfShots> <coffeeDrink> americano </coffeeDrink> thank you",
+    "a <coffeeDrink> house coffee </coffeeDrink> with <sugarAmount> brown sugar </sugarAmount> for me",
+    "i think i'll go for a <size> large </size> <coffeeDrink> americano </coffeeDrink>",
+    "good morning a <size> twelve ounce </size> <coffeeDrink> drip coffee </coffeeDrink>",
+    "how about an <coffeeDrink> iced coffee </coffeeDrink> with <milkAmount> almond milk </milkAmount>",
+    "fix me a <size> small </size> <coffeeDrink> espresso </coffeeDrink> now",
+)
 
 
 def adapted_to(path, base):
@@ -73,6 +88,17 @@ def off_topic(base, options):
         print(f"{name:<24}a concept in {found} of {len(clips)} clips", flush=True)
 
 
+def wording(base, options):
+    """Orders that no template has. The last four are not of the usual courtesy either."""
+    _, slu = adapted_to(public_data() / "coffee/coffee_maker.yaml", base)
+    verdicts = []
+    for text in map(TaggedText.parse, OFF_TEMPLATE):
+        verdicts.append(judge(result := understand(slu, options.base, voiced(text)), "orderDrink", text))
+        if options.errors and not verdicts[-1][1]:
+            print(f"  said {text}\n  got  {result['text']}")
+    report("coffee, other wording", verdicts)
+
+
 def examples(base, options):
     noise = kitchen_noise()
     for name in ("smart_home", "phone_bank"):
@@ -90,14 +116,14 @@ def examples(base, options):
 
 
 if __name__ == "__main__":
-    parts = {"coffee": coffee, "off-topic": off_topic, "examples": examples}
+    parts = {"coffee": coffee, "off-topic": off_topic, "examples": examples, "wording": wording}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--split", default="test")
     parser.add_argument("--base", default=DEFAULT_BASE)
     parser.add_argument("--orders", type=int, help="Hear only the first ones.")
     parser.add_argument("--decibels", type=int, nargs="+", default=range(6, 25, 3))
-    parser.add_argument("--errors", action="store_true", help="Show the example domains' errors.")
+    parser.add_argument("--errors", action="store_true", help="Show the errors on synthetic speech.")
     options = parser.parse_args()
     base = load_recogniser(options.base, "en")
     for part in options.parts:
