@@ -63,8 +63,9 @@ def report(name, predict, snips, work, many):
     rows, seconds = timed(predict, many) if many else (rows, seconds)
     low, high = scores["intervals"]["f1"]
     print(
-        f"{name}: slot F1 {scores['f1']:.2%} ({low:.1%}–{high:.1%}), {spoken['f1']:.2%} as a recogniser writes; "
-        f"intent accuracy {scores['intent_accuracy']}; {len(rows) / seconds:,.0f} sentences a second"
+        f"{name}: slot F1 {scores['f1']:.2%} ({low:.1%}–{high:.1%}), {spoken['f1']:.2%} as heard; "
+        f"intent accuracy {scores['intent_accuracy']}; {len(rows) / seconds:,.0f} sentences a second",
+        flush=True,
     )
 
 
@@ -82,7 +83,7 @@ def main():
     if not tagger.exists():
         options = {name: getattr(arguments, name) for name in ("method", "encoder", "epochs")}
         summary, seconds = timed(hf_slu.train_tagger, snips, tagger, **options)
-        print(f"Trained in {seconds:.0f} s; F1 on validation {summary['f1']:.2%}", flush=True)
+        print(f"Trained in {seconds:.0f} s; F1 on validation: {summary['f1']}", flush=True)
     many = None if arguments.method or arguments.encoder else snips / "train.jsonl"  # A CRF is timed on more.
     report("hf_slu", lambda manifest: hf_slu.predict(tagger, manifest, output), snips, work, many)
     if arguments.peer:

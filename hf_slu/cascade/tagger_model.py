@@ -71,19 +71,24 @@ class TaggerModel:
             for side in each
         ]
         taggings = iter(self.tagger.tag(readings))
+        calls = [[*map(TaggedSide, each, islice(taggings, len(each)))] for each in sides]
+        return [*map(self._result, transcripts, calls, self._intents(calls))]
+
+    def _intents(self, calls: Sequence[Sequence[TaggedSide]]) -> list[str | None]:
+        if not (self.intents and calls):
+            return [None] * len(calls)
+        spoken = ([side.tagging.spoken for side in sides] for sides in calls)
+        texts = [each[0] if len(each) == 1 else TaggedText.parse(" ".join(map(str, each))) for each in spoken]
+        best = self.intents.scores(texts).argmax(1)
         return [
-            self._result(transcript, [*map(TaggedSide, each, islice(taggings, len(each)))])
-            for transcript, each in zip(transcripts, sides, strict=True)
+            self.intents.intents[at] if text.words else None for at, text in zip(best, texts, strict=True)
         ]
 
-    def _result(self, transcript: Transcript, sides: Sequence[TaggedSide]) -> dict[str, Any]:
+    def _result(
+        self, transcript: Transcript, sides: Sequence[TaggedSide], intent: str | None
+    ) -> dict[str, Any]:
         tagged = Tagged.in_turns([Tagged.of(side, self.values) for side in sides])
         sureness = [side.tagging.score for side in sides if side.tagging.score is not None]
-        intent = None
-        if self.intents and sureness:
-            spoken = [side.tagging.spoken for side in sides]
-            whole = spoken[0] if len(spoken) == 1 else TaggedText.parse(" ".join(map(str, spoken)))
-            intent = self.intents.classify(whole)
         score = doubted(min(sureness), tagged.words) if sureness else None
         result = transcript.result(tagged.text, intent, score)
         for details, concept in zip(tagged.concepts, tagged.text.concepts, strict=True):

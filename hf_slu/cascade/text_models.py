@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from hf_slu.cascade.transcript import Transcript, Word
+from hf_slu.corpora.records import collector_paused
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
 from hf_slu.model_folder import TAGGER, read_config
@@ -67,7 +68,8 @@ def understand(
     pairs = zip(rows, transcripts, strict=True)
     while batch := list(islice(pairs, size)):
         read = [(row, given) for row, given in batch if isinstance(given, Transcript)]
-        results = iter(model.results([row for row, _ in read], [given for _, given in read]))
+        with collector_paused():
+            results = iter(model.results([row for row, _ in read], [given for _, given in read]))
         yield from (given if isinstance(given, SLUError) else next(results) for _, given in batch)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from hf_slu.corpora.records import COLUMNS, to_utterances
 from hf_slu.corpora.tables import escape_formula, read_table
@@ -20,6 +20,7 @@ from hf_slu.files import PathLike, atomic_path
 logger = logging.getLogger(__name__)
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def read_manifest(
@@ -62,21 +63,24 @@ def growing_manifest(
     target, writer = Path(path).resolve(), _Lines(path, columns)
     growing = partial_path(path) if target.exists() else target
     target.parent.mkdir(parents=True, exist_ok=True)
+    file: BinaryIO | None = None
     rows = 0
 
     def add(row: Mapping[str, Any]) -> None:
-        nonlocal rows
-        header = writer.header()
-        writer.columns += [name for name in row if name not in writer.columns] if writer.delimiter else []
-        if not rows:
-            growing.write_bytes(writer.header())
-        elif writer.header() != header:
-            with growing.open("rb") as old, atomic_path(growing) as draft, draft.open("wb") as new:
-                old.seek(len(header))
+        nonlocal file, rows
+        new_columns = [name for name in row if name not in writer.columns] if writer.delimiter else []
+        if file is None or new_columns:
+            old_header = writer.header()
+            writer.columns += new_columns
+            with atomic_path(growing) as draft, draft.open("wb") as new:
                 new.write(writer.header())
-                shutil.copyfileobj(old, new)
-        with growing.open("ab") as file:
-            file.write(writer.line(row))
+                if file:
+                    with file:
+                        file.seek(len(old_header))
+                        shutil.copyfileobj(file, new)
+            file = growing.open("a+b")
+        file.write(writer.line(row))
+        file.flush()
         rows += 1
 
     try:
@@ -85,6 +89,9 @@ def growing_manifest(
         if rows:
             logger.warning("Stopped early. The first %d rows are in %s.", rows, growing)
         raise
+    finally:
+        if file:
+            file.close()
     if rows:
         growing.replace(target)
 
@@ -111,7 +118,7 @@ class _Lines:
             audio = Path(row["audio"])
             row = {**row, "audio": (self._relative(audio.parent) / audio.name).as_posix()}
         if not self.delimiter:
-            return _encoded(json.dumps(row, ensure_ascii=False) + "\n")
+            return _encoded(_to_json(row) + "\n")
         # A spreadsheet that splits at semicolons would find a formula inside a cell that is not quoted.
         return self._record((_cell(row.get(name)) for name in self.columns), csv.QUOTE_NONNUMERIC)
 
@@ -128,5 +135,5 @@ def _cell(value: Any) -> str | float | None:
     if isinstance(value, str):
         return escape_formula(value)
     if isinstance(value, bool | list | tuple | dict):
-        return json.dumps(value, ensure_ascii=False)
+        return _to_json(value)
     return value

@@ -30,7 +30,8 @@ def _best_path(emissions: Scores, transitions: Scores) -> NDArray[np.int64]:
         for before in range(labels):
             score, row = best[at - 1, before], transitions[before]
             for label in range(labels):
-                entering[label] = max(entering[label], score + row[label])
+                through = score + row[label]  # Unlike `max`, a comparison compiles to vector instructions.
+                entering[label] = through if through > entering[label] else entering[label]
         best[at] += entering
     for at in range(length - 1, -1, -1):
         path[at] = np.argmax(best[at] if at == length - 1 else best[at] + transitions[:, path[at + 1]])

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 from scipy.sparse import csr_array
 
 from hf_slu.errors import SLUError
@@ -47,7 +47,7 @@ class CRF:
         self, labels: Sequence[str], features: Sequence[str], weights: csr_array, transitions: NDArray
     ) -> None:
         self.labels = labels
-        self._rows = {name: row for row, name in enumerate(features)}
+        self._rows = dict(zip(features, range(len(features)), strict=True))
         self._weights, self._chain = weights, Chain(transitions)
 
     @classmethod
@@ -100,7 +100,7 @@ class CRF:
         names = {"labels": list(self.labels), "features": list(self._rows)}
         (folder / _NAMES_FILE).write_text(json.dumps(names))
         arrays = {name: getattr(self._weights, name) for name in ("data", "indices", "indptr")}
-        save_file(arrays | {"transitions": self._chain.transitions}, folder / _WEIGHTS_FILE)
+        (folder / _WEIGHTS_FILE).write_bytes(save(arrays | {"transitions": self._chain.transitions}))
 
     def label(self, sequences: Sequence[Sequence[Features]]) -> list[Labelling]:
         return [Labelling.best(self._chain, each, self.labels) for each in self._emissions(sequences)]

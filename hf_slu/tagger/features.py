@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import accumulate
 
 from hf_slu.tagger.levels import OUTSIDE, from_levels
 from hf_slu.tagger.sentences import Sentence, Token
@@ -52,7 +53,11 @@ class Lexicon:
 
     @cached_property
     def _beginnings(self) -> set[str]:
-        return {phrase[: space.start()] for phrase in self.phrases for space in re.finditer(" ", phrase)}
+        return {
+            beginning
+            for phrase in self.phrases
+            for beginning in accumulate(phrase.split(" ")[:-1], "{} {}".format)
+        }
 
 
 def features(sentence: Sentence, lexicon: Lexicon) -> list[list[str]]:

@@ -85,11 +85,13 @@ class Reading:
         words: list[str] = []
         sources: list[int] = []
         owners: list[int] = []
-        for index in range(len(self.words)):
-            for part, size in self._parts(index, *edges):
+        for index, (word, (first, end)) in enumerate(zip(self.words, pairwise(self.starts), strict=True)):
+            for part, size in self._parts(index, *edges) if end - first > 1 else [(word, end - first)]:
                 owners += [len(words)] * size
                 words.append(part)
                 sources.append(index)
+        if owners == [*range(len(words))]:
+            return TaggedText(tuple(words), tuple(concepts)), sources
         moved = (each._replace(start=owners[each.start], stop=owners[each.stop - 1] + 1) for each in concepts)
         return TaggedText(tuple(words), tuple(moved)), sources
 

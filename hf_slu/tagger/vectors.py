@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from hf_slu.errors import SLUError
@@ -60,7 +60,7 @@ class WordVectors:
 
     def save(self, folder: Path) -> None:
         (folder / _WORDS_FILE).write_text(json.dumps(list(self._rows)))
-        save_file({"vectors": self._table[1:].clone()}, folder / _VECTORS_FILE)
+        (folder / _VECTORS_FILE).write_bytes(save({"vectors": self._table[1:].clone()}))
 
     def __call__(self, sentences: Sequence[Sentence]) -> list[Tensor]:
         return [self._table[[self._rows.get(token.form, 0) for token in each.tokens]] for each in sentences]

@@ -55,7 +55,7 @@ def train_tagger(
     """
     method = method or ("network" if encoder or vectors else "crf")
     _check_options(method, nesting, encoder, vectors, fine_tune, epochs)
-    train, validation = _splits(data)
+    train, validation = _splits(data, hold_out=method == "network")  # The CRF chooses nothing on it.
     language = language or next((row.language for row in train if row.language), None)
     numbers = number_language(language, (word.lower() for row in train for word in _text(row).words))
     examples, held_out = ([_annotated(row, numbers) for row in rows] for rows in (train, validation))
@@ -108,10 +108,10 @@ def _check_options(
         raise SLUError(f"epochs must be at least 1, not {epochs}")
 
 
-def _splits(data: Data) -> tuple[list[Utterance], list[Utterance]]:
+def _splits(data: Data, hold_out: bool) -> tuple[list[Utterance], list[Utterance]]:
     """Rows are held out only from a large split, and never a label's or an intent's only examples."""
     train, validation = load_training_data(data, hold_out=False)
-    if validation or len(train) < _FEWEST_ROWS_TO_HOLD_OUT:
+    if validation or not hold_out or len(train) < _FEWEST_ROWS_TO_HOLD_OUT:
         return train, validation
     train, validation = cut_validation(train)
     known = {name for row in train for name in _classes(row)}

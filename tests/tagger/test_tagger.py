@@ -27,7 +27,9 @@ def tagger(tmp_path_factory):
 
 
 def test_the_commands_train_predict_and_score(tmp_path):
-    data, test = write_rows(tmp_path / "all.jsonl", trips.flat(200)), tmp_path / "test.jsonl"
+    data, test = tmp_path, tmp_path / "test.jsonl"
+    for seed, split in enumerate(("train", "validation"), 2):
+        write_rows(data / f"{split}.jsonl", trips.flat(40, seed))
     (summary,) = hf_slu_command(
         "train-tagger", "--data", data, "--output", tmp_path / "t", "--epochs", 20
     ).rows
@@ -85,10 +87,11 @@ def test_nesting_deeper_than_three_levels_is_learned(tmp_path, nesting, levels):
 
 def test_a_class_with_one_example_is_never_held_out(tmp_path):
     rare = [{"text": f"on <day{n}> d{n} </day{n}>", "intent": f"i{n}"} for n in range(12)]
-    rows = [row | {"id": str(n)} for n, row in enumerate(rare + trips.flat(200))]
-    summary = hf_slu.train_tagger(write_rows(tmp_path / "d.jsonl", rows), tmp_path / "t", epochs=30)
-    assert (len(summary["labels"]), len(summary["intents"])) == (15, 14)
-    assert tags(tmp_path / "t", *(row["text"] for row in rare)) == [row["text"] for row in rare]
+    data = write_rows(tmp_path / "d.jsonl", rare + [{"text": "to <to> Pau </to>", "intent": "go"}] * 200)
+    summary = hf_slu.train_tagger(data, tmp_path / "network", method="network", epochs=1)
+    assert (len(summary["labels"]), len(summary["intents"]), summary["sentences"] < 212) == (13, 13, True)
+    assert hf_slu.train_tagger(data, tmp_path / "crf")["sentences"] == 212
+    assert tags(tmp_path / "crf", *(row["text"] for row in rare)) == [row["text"] for row in rare]
 
 
 @pytest.mark.parametrize(
