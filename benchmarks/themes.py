@@ -30,7 +30,7 @@ OTHER_LAYERS = (
     *("deep-denoising:2", "deep-denoising:3", "deep-denoising:4"),
     *("whole-bridge:1", "whole-bridge:3", "whole-bridge:4"),
 )
-ON_TRUE_TEXT = ("ngrams", "words", "raw", "autoencoder", "autoencoder:2")
+ON_TRUE_TEXT = ("ngrams", "words", "raw", "autoencoder")
 
 
 def timed(function, *arguments):
