@@ -108,4 +108,4 @@ def all_paths(weights: NDArray[np.float64], arcs: Arcs, letters: int) -> float:
 def _beside(reached: Table, frames: int, place: int, symbol: int) -> float:
     """Score the best path that `symbol` may touch."""
     is_repeat = symbol != NO_SYMBOL and reached[frames, place, 1] == symbol
-    return reached[frames, place, 2 if is_repeat else 0]  # type: ignore[no-any-return]
+    return reached[frames, place, 2 if is_repeat else 0]

@@ -87,7 +87,7 @@ def _best_method(cases: Cases, right: Mask, groups: np.ndarray, costs: Costs) ->
         return float(costs.incurred(odds >= costs.log_odds, right).sum())
 
     def likelihoods(odds: Numbers) -> Numbers:
-        return np.bincount(groups, log_expit(np.where(right, odds, -odds)))
+        return np.bincount(groups, log_expit(np.where(right, odds, -odds))).astype(float)
 
     for method in ("tree", "neighbours"):
         odds = _cross_fitted(method, cases, right, groups)

@@ -61,7 +61,7 @@ def weigh(cases: Cases, right: Mask) -> Tree:
 
 
 def among(cases: Cases, chosen: Mask) -> Cases:
-    return [cases[index] for index in np.flatnonzero(chosen)]
+    return [cases[index] for index in np.flatnonzero(chosen).tolist()]
 
 
 def _column(cases: Cases, name: str) -> Numbers:
