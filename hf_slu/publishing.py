@@ -57,11 +57,12 @@ class Upload:
         """Take a folder's own files, with a card that is up to date and names the repository."""
         config = read_config(folder)
         with located(folder):
-            files = {name: folder / name for name in model_files(folder, config["parts"])}
+            names = model_files(folder, config["parts"])
         card = partial(card_files, folder, scores, tags=tags)
         holds_phrases = bool(config["parts"]) or config["model_type"] != SPEECH
-        listed = dict(sorted({**files, **card(repo_id)}.items()))
-        return cls(repo_id, private, listed, config["parts"], holds_phrases, card)
+        files: dict[str, Path | bytes] = {name: folder / name for name in names}
+        files |= card(repo_id)
+        return cls(repo_id, private, files, config["parts"], holds_phrases, card)
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -165,7 +166,7 @@ class Publishable:
     def push_saved(self, folder: PathLike, options: Mapping[str, Any]) -> None:
         """Push with the options of `save_pretrained`, where the folder's name is the default id."""
         pushing = {name: options[name] for name in _PUSH_OPTIONS if name in options}
-        self.push_to_hub(**{"repo_id": Path(folder).resolve().name} | pushing)
+        self.push_to_hub(pushing.pop("repo_id", None) or Path(folder).resolve().name, **pushing)
 
     def push_to_hub(
         self,

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import yaml
-from huggingface_hub import ModelCard
+from huggingface_hub import ModelCard, ModelCardData
 
 from hf_slu.cards.facts import Facts, Record, Scores
 from hf_slu.cards.metadata import complete_metadata
@@ -75,7 +76,7 @@ def _files(
     text = text.strip() or f"# {_TITLES[facts.config['model_type']]}"
     try:
         card = ModelCard(("" if text.startswith("---") else _NO_METADATA) + text + "\n")
-        complete_metadata(card.data, facts, repo_id, tags)
+        complete_metadata(cast(ModelCardData, card.data), facts, repo_id, tags)
     except (ValueError, TypeError, yaml.YAMLError) as error:
         cause = " ".join(str(error).split())
         raise SLUError(f"{folder / CARD_FILE}: its YAML header cannot be read: {cause}") from None
