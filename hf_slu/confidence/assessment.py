@@ -8,6 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from scipy.special import expit
+
 from hf_slu.confidence.concepts import ConceptConfidence, Measure, measures
 from hf_slu.confidence.decision import Costs, Decision, check_method
 from hf_slu.confidence.evidence import Evidence, Judged
@@ -16,14 +18,8 @@ from hf_slu.confidence.words import WordConfidence
 from hf_slu.decoding.hypothesis import Hypothesis
 from hf_slu.errors import SLUError, nearest
 
-MIN_RECORDINGS = 10
-
 _SETTINGS_FILE = "settings.json"
 _ERRORS_FOR_A_PROBE = 100
-
-
-class TooLittleData(SLUError):
-    """Confidence cannot be fitted on these recordings."""
 
 
 class Assessment(NamedTuple):
@@ -34,6 +30,7 @@ class Assessment(NamedTuple):
     score: float | None
     accepted: bool | None
     is_off_topic: bool = False
+    threshold: float = 0.0  # From which the costs make accepting the cheaper.
 
     @classmethod
     def uncalibrated(cls, hypothesis: Hypothesis) -> "Assessment":
@@ -48,14 +45,17 @@ class Assessment(NamedTuple):
     def joined(cls, parts: Sequence["Assessment"]) -> "Assessment":
         """A recording is right if each stretch is, leaving aside silence and asides."""
         spoken = [part for part in parts if part.score is not None]
-        decisive = [part for part in spoken if not part.is_off_topic] or spoken or parts
-        verdicts = [part.accepted for part in decisive]
+        on_topic = [part for part in spoken if not part.is_off_topic]
+        decisive = [part for part in on_topic if part.concepts] or on_topic or spoken or parts
+        score, threshold = math.prod(part.score or 0 for part in decisive), decisive[0].threshold
+        verdicts = [*(part.accepted for part in decisive), len(decisive) == 1 or score >= threshold]
         return cls(
-            [score for part in parts for score in part.words],
-            [score for part in parts for score in part.concepts],
-            math.prod(part.score or 0 for part in decisive) if spoken else None,
+            [each for part in parts for each in part.words],
+            [each for part in parts for each in part.concepts],
+            score if spoken else None,
             None if None in verdicts else all(verdicts),
             all(part.is_off_topic for part in decisive),
+            threshold,
         )
 
 
@@ -81,7 +81,10 @@ class Settings:
 
 @dataclass(frozen=True)
 class Confidence:
-    """`nce` holds the cross-fitted figure of each measure that was tried on the concepts."""
+    """`nce` holds the cross-fitted figure of each measure that was tried on the concepts.
+
+    With `other_values` than it was fitted with, any doubtful word may be what is left of an unlisted one.
+    """
 
     settings: Settings
     concepts: ConceptConfidence | None
@@ -89,6 +92,7 @@ class Confidence:
     whole: WholeConfidence
     decision: Decision
     nce: Mapping[str, float | None]
+    other_values: bool = False
 
     @classmethod
     def fit(
@@ -107,10 +111,7 @@ class Confidence:
             concepts, choice = ConceptConfidence.fit(understood, _candidates(settings, layer, understood))
             nce, flat_scores = choice.nce, iter(choice.scores.tolist())
         concept_scores = [list(islice(flat_scores, len(each.concepts))) for each in understood]
-        whole, choice = WholeConfidence.fit(understood, concept_scores)
-        scores = [
-            min([score, *each]) for score, each in zip(choice.scores.tolist(), concept_scores, strict=True)
-        ]
+        whole, scores = WholeConfidence.fit(understood, concept_scores)
         decision = Decision.fit(understood, scores, settings.costs, settings.decision)
         return cls(settings, concepts, fit_words(judged), whole, decision, nce)
 
@@ -148,18 +149,11 @@ class Confidence:
             return Assessment(words, [], (evidence.best.on_topic or 0) * min(words), False, is_off_topic=True)
         concepts = self.concepts.scores(evidence) if self.concepts else []
         score = self.whole.score(evidence, concepts)
-        return Assessment(words, concepts, score, self.decision.accepts(evidence, score))
-
-
-def check_enough(clean: Sequence[Judged], has_labels: bool) -> None:
-    """Refuse recordings from which nothing could be learned, before their copies are made and heard."""
-    useful = {each.group for each in clean if any(each.concepts if has_labels else each.words)}
-    if len(useful) < MIN_RECORDINGS:
-        raise TooLittleData(
-            f"confidence needs at least {MIN_RECORDINGS} recordings in which the model gets a "
-            f"{'concept' if has_labels else 'word'} right, and 30 or more are better; "
-            f"there are {len(useful)} among {len({each.group for each in clean})}"
-        )
+        if self.other_values:
+            inside = {index for each in evidence.text.concepts for index in range(each.start, each.stop)}
+            score = min([score, *(each for index, each in enumerate(words) if index not in inside)])
+        accepted, threshold = self.decision.accepts(evidence, score), expit(self.settings.costs.log_odds)
+        return Assessment(words, concepts, score, accepted, threshold=float(threshold))
 
 
 def _candidates(settings: Settings, layer: int, judged: Sequence[Judged]) -> dict[str, Measure]:

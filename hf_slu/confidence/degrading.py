@@ -13,6 +13,8 @@ _SPEEDS = (0.8, 1.25)
 _REVERBERATION_SECONDS = (0.1, 0.8)
 _KNOCKS_A_SECOND = 3
 _VOICES_IN_BABBLE = (2, 6)
+_NO_WORDS_SECONDS = (0.5, 3)
+_SCRAP_SECONDS = 0.12
 
 
 def degrade(samples: Samples, rate: int, others: Sequence[Samples], rng: Generator) -> Samples:
@@ -21,21 +23,37 @@ def degrade(samples: Samples, rate: int, others: Sequence[Samples], rng: Generat
         samples = change_speed(samples, rate, rng.uniform(*_SPEEDS))
     if rng.random() < 0.25:
         samples = _in_room(samples, rate, rng)
-    match rng.integers(3):
-        case 0:
-            noise = coloured_noise(len(samples), rng)
-        case 1:
-            noise = _knocks(len(samples), rate, rng)
-        case _:
-            noise = _babble(len(samples), others, rng)
+    noise = _noise(len(samples), rate, others, rng)
     if noise.std() > 0:
         samples = add_noise(samples, noise, rng.uniform(*_SNR_DB))
     return telephone_band(samples, rate) if rng.random() < 0.15 else samples
 
 
+def no_words(rate: int, others: Sequence[Samples], rng: Generator) -> Samples:
+    """Give a few seconds of noise alone, or of one voice in scraps too short to be words."""
+    length = round(rng.uniform(*_NO_WORDS_SECONDS) * rate)
+    if rng.random() < 0.5:
+        return _noise(length, rate, others, rng)
+    voice, scrap = others[rng.integers(len(others))], round(_SCRAP_SECONDS * rate)
+    energy = np.square(voice, dtype=float)
+    centres = rng.choice(len(voice), length // scrap, p=energy / energy.sum())
+    scraps = voice.take(centres[:, None] + np.arange(scrap) - scrap // 2, mode="wrap")
+    return np.pad((scraps * np.hanning(scrap).astype(np.float32) ** 0.5).ravel(), rate // 2)
+
+
 def unintelligible(samples: Samples) -> Samples:
     """Played backwards, it sounds like speech and says nothing."""
     return samples[::-1].copy()
+
+
+def _noise(length: int, rate: int, others: Sequence[Samples], rng: Generator) -> Samples:
+    match rng.integers(3):
+        case 0:
+            return coloured_noise(length, rng)
+        case 1:
+            return _knocks(length, rate, rng)
+        case _:
+            return _babble(length, others, rng)
 
 
 def _in_room(samples: Samples, rate: int, rng: Generator) -> Samples:

@@ -69,9 +69,7 @@ def split_names(folder: PathLike) -> list[str]:
     return list(_folder_splits(Path(folder)))
 
 
-def cut_validation(
-    utterances: Sequence[Utterance], quietly: bool = False
-) -> tuple[list[Utterance], list[Utterance]]:
+def cut_validation(utterances: Sequence[Utterance]) -> tuple[list[Utterance], list[Utterance]]:
     """Hold out about a tenth of the rows: the same ones on every run, whatever their order."""
     if len(utterances) < 2:
         raise SLUError("one utterance cannot make a training and a validation split; give at least two")
@@ -79,10 +77,7 @@ def cut_validation(
     held_out = _ids_of_some_speakers(utterances, wanted)
     how = "by speaker" if held_out else "at random"
     held_out = held_out or set(sorted((utterance.id for utterance in utterances), key=_shuffled)[:wanted])
-    if not quietly:
-        logger.info(
-            "No validation split: %d of %d rows are held out, %s.", len(held_out), len(utterances), how
-        )
+    logger.info("No validation split: %d of %d rows are held out, %s.", len(held_out), len(utterances), how)
     return [u for u in utterances if u.id not in held_out], [u for u in utterances if u.id in held_out]
 
 

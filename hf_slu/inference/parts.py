@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from hf_slu.errors import SLUError, located
 from hf_slu.files import atomic_path
 from hf_slu.model.configuration import SLUConfig
 from hf_slu.model.tokenization import SLUTokenizer
+from hf_slu.model_folder import CONFIG_FILE
 from hf_slu.text.spoken import Spoken
 from hf_slu.text.values import Phrasebook, ValueTable
 from hf_slu.themes.linear import IntentClassifier
@@ -71,7 +72,10 @@ class Parts:
                 if (folder / name).exists():  # It goes with the draft's scratch folder.
                     shutil.move(folder / name, draft.with_name("replaced"))
         dropped, config.parts = set(config.parts) - present.keys(), list(present)
-        config.save_pretrained(folder)
+        if self.confidence:
+            config.costs = asdict(self.confidence.settings.costs)
+        with atomic_path(folder / CONFIG_FILE) as draft:
+            config.save_pretrained(draft.parent)
         for name in dropped:
             shutil.rmtree(folder / name, ignore_errors=True)
 
@@ -87,7 +91,8 @@ class Parts:
                     book.add(value, synonyms)
             decoder, labels = decoder.with_values(name, list(book.phrases))
             table = table.updated(dict.fromkeys(labels, book.phrases))
-        return replace(self, values=table, language_model=decoder)
+        confidence = self.confidence and replace(self.confidence, other_values=True)
+        return replace(self, values=table, language_model=decoder, confidence=confidence)
 
 
 def frozen_values(given: Any) -> GivenValues:

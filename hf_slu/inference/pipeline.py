@@ -69,6 +69,8 @@ class SLUPipeline(Publishable, Pipeline):
             )
         self.parts = parts or Parts.load(model.part_folders, tokenizer, model.config)
         self._last_values: tuple[object, Parts] = (None, self.parts)
+        if isinstance(device := kwargs.get("device"), torch.device):
+            model.to(device)  # With several processes, Transformers leaves the model where it is.
         super().__init__(model.eval(), tokenizer, feature_extractor, **{"task": TASK} | kwargs)
 
     @classmethod

@@ -57,6 +57,7 @@ class SLUConfig(InstalledCode, PreTrainedConfig):
         label_transform: The fields of the `LabelTransform` that the model was trained with.
         max_depth: How deeply concepts were nested in training.
         parts: The subfolders that hold the model's fitted parts.
+        costs: Those of a false accept and a false reject, as last given to `calibrate`.
         exported: "float32" or "int8" if the network is an ONNX copy.
     """
 
@@ -85,6 +86,7 @@ class SLUConfig(InstalledCode, PreTrainedConfig):
     label_transform: dict[str, Any] | None = None
     max_depth: int = MAX_DEPTH
     parts: Sequence[str] = ()
+    costs: dict[str, float] | None = None
     exported: str | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from hf_slu.audio.channels import mix_down
+from hf_slu.audio.reading import AudioSource
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
 from hf_slu.model.feature_extraction import pad
@@ -49,9 +50,11 @@ class Split:
         return sum(clip.seconds for clip in self.clips)
 
 
-def text_digest(rows: Sequence[Utterance]) -> str:
-    """Lets a model recognise its training split later, wherever it lies, without keeping any of it."""
-    return hashlib.sha256(ascii(sorted(str(row.text) for row in rows)).encode()).hexdigest()[:16]
+def row_identity(row: Utterance) -> bytes:
+    """Tell one row from another, wherever its files lie."""
+    audio = row.audio or AudioSource(b"")
+    size = audio.file.stat().st_size if isinstance(audio.file, Path) and audio.file.is_file() else 0
+    return ascii((row.id, str(row.text), audio.start, audio.end, audio.channel, size)).encode()
 
 
 @dataclass(frozen=True)
@@ -70,9 +73,7 @@ class Rows:
             if audio is None or utterance.text is None:
                 missing = "audio" if audio is None else "text"
                 raise SLUError(f"{utterance.origin}: training needs {missing} in every row")
-            size = audio.file.stat().st_size if isinstance(audio.file, Path) and audio.file.is_file() else 0
-            row = (utterance.id, str(utterance.text), audio.start, audio.end, audio.channel, size)
-            digest.update(ascii(row).encode())
+            digest.update(row_identity(utterance))
         for utterance in train[:: len(train) // _FINGERPRINTED_RECORDINGS + 1]:
             digest.update(_some_bytes(utterance))
         return cls(train, validation, digest.hexdigest()[:16])

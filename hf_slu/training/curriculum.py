@@ -16,11 +16,12 @@ from hf_slu.files import new_folder
 from hf_slu.model.loading import SpeechModel
 from hf_slu.model.network import SLUForCTC
 from hf_slu.model_folder import STAGES_FILE
-from hf_slu.training.corpus import Split, text_digest
+from hf_slu.training.corpus import Split
 from hf_slu.training.examples import Example
 from hf_slu.training.loop import Trainer
 from hf_slu.training.plan import Plan, StagePlan
 from hf_slu.training.run_folder import RunFolder
+from hf_slu.training.trained_rows import record_rows
 from hf_slu.training.transfer import transfer
 
 logger = logging.getLogger(__name__)
@@ -69,12 +70,13 @@ class Curriculum:
         summary |= {"skipped": summary["utterances"] - len(examples), "updates": progress.updates}
         summary |= {"best_epoch": best["epoch"], "validation_utterances": best["utterances"]}
         summary |= self._data_names(stage)
-        summary["digests"] = [[len(each.utterances), text_digest(each.utterances)] for each in stage.train]
         history = [*history, summary | {name: best[name] for name in ("wer", "cer", "u_cver")}]
         if self.accelerator.is_main_process:
             with new_folder(self.folder.stage(stage.name)) as draft:
                 model.save(draft)
                 if stage is self.plan.stages[-1]:
+                    splits = (split for each in self.plan.stages for split in each.train)
+                    record_rows(draft, (row for split in splits for row in split.utterances))
                     self.complete(draft, stage)
                 (draft / STAGES_FILE).write_text(json.dumps(history, indent=2))
                 write_card(draft, "train", base_model=self._base_model(index))

@@ -42,16 +42,27 @@ class Replayed:
         self._can_record = True
 
     def __call__(self, parts: Sequence[Part], seed: int) -> Tensor:
-        torch.manual_seed(seed)
-        self._network.train()
-        with self._on_own_stream():
-            self._sum.zero_()
-            loss = torch.stack([self._add_gradient(part) for part in parts]).sum()
+        try:
+            loss = self._sum_gradients(parts, seed)
+        except torch.OutOfMemoryError as error:
+            if not self._recordings:
+                raise
+            self._stop_recording(error)
+            loss = None
+        if loss is None:  # Only now has the error let go of the graphs' memory.
+            loss = self._sum_gradients(parts, seed)
         if self._accelerator.num_processes > 1:
             torch.distributed.all_reduce(self._sum)
         for parameter, gradient in zip(self._trained, self._gradients, strict=True):
             parameter.grad = gradient
         return self._accelerator.reduce(loss, "sum")
+
+    def _sum_gradients(self, parts: Sequence[Part], seed: int) -> Tensor:
+        torch.manual_seed(seed)
+        self._network.train()
+        with self._on_own_stream():
+            self._sum.zero_()
+            return torch.stack([self._add_gradient(part) for part in parts]).sum()
 
     def _add_gradient(self, part: Part) -> Tensor:
         part = send_to_device(part, self._accelerator.device, non_blocking=True)
@@ -84,10 +95,17 @@ class Replayed:
         if is_due and self._can_record and len(self._recordings) < _MOST_GRAPHS:
             try:
                 self._recordings[shape] = self._record(inputs)
-            except RuntimeError as error:  # Such as too little memory for the graphs' own.
-                logger.warning("Training goes on more slowly, without CUDA graphs: %s", error)
-                self._can_record, self._recordings = False, {}
+            except RuntimeError as error:
+                self._stop_recording(error)
+                # A recording that broke off can leave the default generator unusable.
+                self._network.dropout.generator = torch.Generator(self._sum.device).manual_seed(
+                    torch.initial_seed()
+                )
         return self._recordings.get(shape)
+
+    def _stop_recording(self, error: RuntimeError) -> None:
+        logger.warning("Training goes on more slowly, without CUDA graphs: %s", str(error))
+        self._can_record, self._recordings = False, {}
 
     def _record(self, example: Inputs) -> "_Recording":
         inputs = Inputs(*(each.clone() if isinstance(each, Tensor) else each for each in example))

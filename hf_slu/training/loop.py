@@ -69,7 +69,9 @@ class Trainer:
             rank=accelerator.process_index,
             processes=accelerator.num_processes,
         )
-        self.scaler = torch.GradScaler(accelerator.device.type, enabled=accelerator.mixed_precision == "fp16")
+        # Under autocast, cuDNN may run an LSTM in fp16 even where bf16 is asked for.
+        scaled = ("fp16", "bf16") if accelerator.device.type == "cuda" else ("fp16",)
+        self.scaler = torch.GradScaler(accelerator.device.type, enabled=accelerator.mixed_precision in scaled)
         self.progress = Progress()
 
     def fit(self, validation: Sequence[Example], checkpoint: Path, checkpoint_seconds: float) -> Progress:
@@ -158,7 +160,8 @@ class Trainer:
             progress.loss_count += 1
             progress.skipped_in_a_row = 0
             return
-        progress.skipped += 1
+        # Loss scaling finds its level by overflowing now and then, which is no fault.
+        progress.skipped += not (self.scaler.is_enabled() and math.isfinite(loss))
         progress.skipped_in_a_row += 1
         if progress.skipped_in_a_row >= min(_MAX_SKIPPED_IN_A_ROW, len(self.updates)):
             raise SLUError(

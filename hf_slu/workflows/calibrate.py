@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from hf_slu.confidence.assessment import Confidence, Settings
-from hf_slu.confidence.decision import Costs
 from hf_slu.confidence.words import WordConfidence, WordSettings
 from hf_slu.corpora.data import Data, load_split, split_names
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.files import PathLike
-from hf_slu.workflows.fitting import fit_confidence, unseen_rows
+from hf_slu.workflows.fitting import costs_of, fit_confidence
 from hf_slu.workflows.revising import check_writable, revising
 
 
@@ -51,12 +50,12 @@ def calibrate(
     rows, text = _read(data)
     with revising(model, output, replaced="confidence") as revision:
         parts, given = revision.parts, {"false_accept": false_accept, "false_reject": false_reject}
-        costs = parts.confidence.settings.costs if parts.confidence else Costs()
+        costs = costs_of(revision.model)
         costs = replace(costs, **{name: cost for name, cost in given.items() if cost is not None})
         confidence = fit_confidence(
             revision.model,
             parts,
-            unseen_rows(rows, revision.model),
+            rows,
             replace(settings, costs=costs),
             partial(WordConfidence.fit, settings=word_settings, text=text),
         )

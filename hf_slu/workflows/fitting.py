@@ -8,10 +8,10 @@ from pathlib import Path
 
 from accelerate import PartialState
 
-from hf_slu.confidence.assessment import Confidence, Settings, TooLittleData, check_enough
+from hf_slu.confidence.assessment import Confidence, Settings
+from hf_slu.confidence.decision import Costs
 from hf_slu.confidence.evidence import Judged
 from hf_slu.confidence.words import WordConfidence
-from hf_slu.corpora.data import cut_validation
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.decoding.decoder import Decoder
 from hf_slu.decoding.greedy import decode_greedily
@@ -23,14 +23,13 @@ from hf_slu.errors import SLUError
 from hf_slu.inference.parts import Parts
 from hf_slu.inference.pipeline import SLUPipeline
 from hf_slu.model.loading import SpeechModel
-from hf_slu.model_folder import STAGES_FILE, read_json
 from hf_slu.progress import track
 from hf_slu.text.spoken import Spoken
 from hf_slu.text.tagged import TaggedText
-from hf_slu.training.corpus import text_digest
 from hf_slu.training.plan import StagePlan
+from hf_slu.training.trained_rows import unseen_rows
 from hf_slu.workflows.lessons import Lesson
-from hf_slu.workflows.trials import clean_trials, degraded_trials, run_trials
+from hf_slu.workflows.trials import trials
 
 logger = logging.getLogger(__name__)
 
@@ -58,12 +57,17 @@ def calibrated(model: SpeechModel, parts: Parts, rows: Sequence[Utterance]) -> P
         confidence = (
             fit_confidence(model, parts, rows, earlier.settings, earlier.words.refit)
             if earlier
-            else fit_confidence(model, parts, rows, Settings())
+            else fit_confidence(model, parts, rows, Settings(costs=costs_of(model)))
         )
-    except TooLittleData as error:
-        logger.warning("The scores are uncalibrated: %s. `hf-slu calibrate` fits it later.", error)
+    except SLUError as error:
+        logger.warning("The scores are uncalibrated: %s. `hf-slu calibrate` fits them later.", error)
         confidence = None
     return replace(parts, confidence=confidence)
+
+
+def costs_of(model: SpeechModel) -> Costs:
+    """The config keeps them, so that they outlast a confidence that had to be dropped."""
+    return Costs(**model.network.config.costs or {})
 
 
 def fit_confidence(
@@ -73,28 +77,13 @@ def fit_confidence(
     settings: Settings,
     fit_words: Callable[[Sequence[Judged]], WordConfidence] = WordConfidence.fit,
 ) -> Confidence:
-    config, slu = model.network.config, _pipeline(model, parts)
-    layer = settings.probed_layer(config.num_hidden_layers)
-    clean = clean_trials(slu, rows)
-    judged = run_trials(slu, clean, [layer])
-    check_enough(judged, has_labels=bool(slu.labels))
-    judged += run_trials(slu, degraded_trials(clean, config.sampling_rate), [layer])
-    return Confidence.fit(judged, settings, layer, fit_words)
-
-
-def unseen_rows(rows: Sequence[Utterance], model: SpeechModel) -> Sequence[Utterance]:
-    """Keep out the network's own training split, on which it makes too few errors to be judged."""
-    stages = read_json(Path(model.network.home or "", STAGES_FILE), [])
-    trained_on = [digest for stage in stages for digest in stage.get("digests", ())]
-    if [len(rows), text_digest(rows)] in trained_on:
-        raise SLUError(
-            "the network was trained on these recordings; give others, such as its validation split"
-        )
-    if any(size < len(rows) <= 2 * size for size, _ in trained_on):
-        train, held_out = cut_validation(rows, quietly=True)
-        if [len(train), text_digest(train)] in trained_on:
-            return held_out
-    return rows
+    layer = settings.probed_layer(model.network.config.num_hidden_layers)
+    unseen = unseen_rows(model.network.home, rows) if model.network.home else rows
+    if rows and not unseen:
+        raise SLUError("the network was trained on these recordings, so others are needed to judge it")
+    if left_out := len(rows) - len(unseen):
+        logger.info("%d recordings are left out, since the network was trained on them.", left_out)
+    return Confidence.fit(trials(_pipeline(model, parts), unseen, [layer]), settings, layer, fit_words)
 
 
 def _pipeline(model: SpeechModel, parts: Parts) -> SLUPipeline:

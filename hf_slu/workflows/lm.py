@@ -17,7 +17,7 @@ from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
 from hf_slu.inference.parts import Parts
 from hf_slu.model.loading import SpeechModel
-from hf_slu.workflows.fitting import calibrated, choose_decoder, unseen_rows
+from hf_slu.workflows.fitting import calibrated, choose_decoder
 from hf_slu.workflows.lm_sources import Estimation, decoders_from
 from hf_slu.workflows.revising import check_writable, revising
 from hf_slu.workflows.sentences import file_of
@@ -57,6 +57,8 @@ def lm(
         check_writable(model, output)
     if export and any(path and path.resolve() == Path(export).resolve() for path in map(file_of, sources)):
         raise SLUError(f"{export} is a source; export to another file")
+    if (own := file_of(validation)) and any(path and path.samefile(own) for path in map(file_of, sources)):
+        raise SLUError(f"{validation} is a source; a language model cannot be tuned on its own text")
     if validation is None:
         validation = next(filter(_has_validation_split, sources), None)
         rows = [row for row in load_split(validation, "validation") if row.audio] if validation else []
@@ -81,7 +83,7 @@ def lm(
 def _recalibrated(speech: SpeechModel, parts: Parts, rows: Sequence[Utterance]) -> Parts:
     """The confidence was fitted on the old language model's errors."""
     if rows:
-        return calibrated(speech, parts, unseen_rows(rows, speech))
+        return calibrated(speech, parts, rows)
     if parts.confidence:
         logger.warning(
             "The scores are now uncalibrated, as there are no recordings to try this language model on. "

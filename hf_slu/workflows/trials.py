@@ -2,14 +2,14 @@
 
 import random
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from hf_slu.audio.channels import split_sides
 from hf_slu.audio.signal import Samples
-from hf_slu.confidence.degrading import degrade, unintelligible
+from hf_slu.confidence.degrading import degrade, no_words, unintelligible
 from hf_slu.confidence.evidence import Evidence, Judged, with_values
 from hf_slu.confidence.judging import judge
 from hf_slu.corpora.utterance import Utterance
@@ -22,9 +22,11 @@ from hf_slu.text.tagged import TaggedText
 
 MAX_SECONDS = 1800
 
+_FEWEST_RECORDINGS = 10
 _SECONDS_OF_COPIES = 1800
 _MOST_COPIES = 8
 _ONE_UNINTELLIGIBLE_IN = 16
+_SOUNDS_WITH_NO_WORDS = 48
 
 
 class Trial(NamedTuple):
@@ -39,7 +41,23 @@ class Trial(NamedTuple):
 def trials(slu: SLUPipeline, rows: Sequence[Utterance], layers: Collection[int] = ()) -> list[Judged]:
     """Judge the model on a sample of the rows, clean and degraded."""
     clean = clean_trials(slu, rows)
-    return run_trials(slu, clean + degraded_trials(clean, slu.model.config.sampling_rate), layers)
+    judged = run_trials(slu, clean, layers)
+    _check_enough(clean, judged, has_labels=bool(slu.labels))
+    return judged + run_trials(slu, degraded_trials(clean, slu.model.config.sampling_rate), layers)
+
+
+def _check_enough(clean: Sequence[Trial], judged: Sequence[Judged], has_labels: bool) -> None:
+    """Refuse recordings from which nothing could be learned, before their copies are made and heard."""
+    if has_labels and len(clean) >= _FEWEST_RECORDINGS and not any(each.reference.concepts for each in clean):
+        raise SLUError("the recordings' text has no tags, so no concept can be judged")
+    on_topic = (each for each in judged if not each.evidence.best.is_off_topic)
+    useful = {each.group for each in on_topic if any(each.concepts if has_labels else each.words)}
+    if len(useful) < _FEWEST_RECORDINGS:
+        raise SLUError(
+            f"confidence needs at least {_FEWEST_RECORDINGS} recordings in which the model gets a "
+            f"{'concept' if has_labels else 'word'} right, and 30 or more are better; "
+            f"there are {len(useful)} among {len(clean)}"
+        )
 
 
 def clean_trials(
@@ -61,7 +79,7 @@ def clean_trials(
 
 
 def degraded_trials(clean: Sequence[Trial], rate: int) -> list[Trial]:
-    """Make as many copies as a bounded time allows. A few say nothing, as speech off the topic does."""
+    """Make as many copies as a bounded time allows. Some say nothing, like noise or speech off the topic."""
     clean = [trial for trial in clean if trial.samples.any()]
     sounds, rng, copies = [trial.samples for trial in clean], np.random.default_rng(0), []
     seconds = sum(map(len, sounds)) / rate
@@ -70,6 +88,8 @@ def degraded_trials(clean: Sequence[Trial], rate: int) -> list[Trial]:
         if not rng.integers(_ONE_UNINTELLIGIBLE_IN):
             copy = trial._replace(samples=unintelligible(trial.samples), reference=TaggedText())
         copies.append(copy)
+    for trial in islice(cycle(clean), _SOUNDS_WITH_NO_WORDS):
+        copies.append(trial._replace(samples=no_words(rate, sounds, rng), reference=TaggedText()))
     return copies
 
 
@@ -96,6 +116,7 @@ def _judged(slu: SLUPipeline, trial: Trial, stretches: Sequence[Evidence]) -> It
     for evidence in stretches:
         own_words = list(islice(words, len(evidence.text.words)))
         own_concepts = list(islice(concepts, len(evidence.text.concepts)))
-        # What a long recording lacks cannot be laid on one of its stretches.
-        is_own_right = all(own_concepts if slu.labels else own_words) if len(stretches) > 1 else is_right
+        # What a long recording lacks cannot be laid on a stretch whose own parts are all right.
+        own = own_concepts if slu.labels else own_words
+        is_own_right = is_right or (len(stretches) > 1 and bool(own) and all(own))
         yield Judged(evidence, own_words, own_concepts, is_own_right, trial.group)

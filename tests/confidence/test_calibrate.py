@@ -7,6 +7,7 @@ import pytest
 import hf_slu
 import tones
 from hf_slu import SLUPipeline
+from hf_slu.confidence.assessment import Assessment
 from running import hf_slu_command
 
 ORDER = "do <place> rome </place> an <meal> ale </meal>"
@@ -80,7 +81,11 @@ def test_a_probe_reads_its_layer_and_is_saved_without_pickle(tone_model, tone_co
     summary = hf_slu.calibrate(tone_model, tone_corpus, tmp_path / "probed", concepts="mlp", layer=1)
     assert summary["concepts"]["method"] == "mlp"
     probed = SLUPipeline.from_pretrained(tmp_path / "probed")
-    assert scored(probed, noisy_rows)[1]["nce"] > 0
+    results = scored(probed, noisy_rows)[0]
+    clean, noisiest = (
+        [c["score"] for each in results[level::4] for c in each["concepts"]] for level in (0, 3)
+    )
+    assert probed.parts.confidence.layers == [1] and np.mean(clean) > np.mean(noisiest)
     assert {name.suffix for name in files_of(tmp_path / "probed/confidence")} <= {
         ".json",
         ".safetensors",
@@ -88,11 +93,43 @@ def test_a_probe_reads_its_layer_and_is_saved_without_pickle(tone_model, tone_co
     }
 
 
-def test_a_new_language_model_without_recordings_leaves_no_stale_confidence(model, tmp_path, caplog):
+def test_a_new_language_model_without_recordings_leaves_no_stale_confidence(
+    model, tone_corpus, tmp_path, caplog
+):
+    rules = hf_slu.calibrate(model, tone_corpus, false_accept=9, decision="threshold")["rules"]
+    assert "0.9" in rules
     (tmp_path / "text.txt").write_text(ORDER)
     assert not hf_slu.lm(model, tmp_path / "text.txt")["calibrated"]
     assert "uncalibrated" in caplog.text and not (model / "confidence").exists()
     assert SLUPipeline.from_pretrained(model)(tones.voice(ORDER)[0])["accepted"] is None
+    assert hf_slu.calibrate(model, tone_corpus)["rules"] == rules
+
+
+def test_sound_that_holds_no_request_is_not_accepted(slu):
+    rng = np.random.default_rng(0)
+    words = [tones.voice("".join(rng.choice(list(tones.PITCHES), 6)))[0] for _ in range(20)]
+    clicks = [rng.normal(0, 0.2, tones.RATE) * (rng.random(tones.RATE) < 0.01) for _ in range(10)]
+    assert sum(result["accepted"] for result in slu(words + clicks)) <= 1
+
+
+def test_a_long_recording_is_accepted_as_its_score_and_the_costs_say(slu):
+    order, aside = (np.pad(tones.voice(text)[0], (0, 3 * tones.RATE)) for text in (ORDER, "do"))
+    alone, with_asides = slu(order), slu(np.concatenate([order, *[aside] * 10]))
+    assert with_asides["accepted"] and with_asides["score"] == pytest.approx(alone["score"], abs=0.2)
+    stretch = Assessment([], [0.8], 0.8, accepted=True, threshold=0.5)
+    assert [Assessment.joined([stretch] * count).accepted for count in (3, 4)] == [True, False]
+
+
+def test_with_other_values_a_result_is_no_surer_than_its_words_outside_concepts(slu):
+    result = slu(tones.voice(ORDER)[0], values={"place": ["bern", "laon"]})
+    inside = [(concept["start"], concept["end"]) for concept in result["concepts"]]
+    outside = [w for w in result["words"] if not any(start <= w["start"] < end for start, end in inside)]
+    assert result["score"] <= min(word["score"] for word in outside)
+
+
+def test_a_language_model_is_not_tuned_on_its_own_text(model, tone_corpus):
+    with pytest.raises(hf_slu.SLUError, match="its own text"):
+        hf_slu.lm(model, tone_corpus / "test.jsonl", validation=tone_corpus / "test.jsonl")
 
 
 @pytest.mark.parametrize(
