@@ -3,7 +3,8 @@
     python benchmarks/run.py [SECTION...] [--model MODEL] [--coffee MODEL]... [--cpu-time]
 
 A section is a feature or a target; `features` and `targets` name them all. `setup` only makes the models and
-inputs, which are kept in --work. The targets that hear real speech need HF_SLU_DATA.
+inputs, which are kept in --work: remove that folder after changing a model. The targets that hear real speech
+need HF_SLU_DATA.
 """
 
 import argparse

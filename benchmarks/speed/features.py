@@ -160,7 +160,7 @@ def themes(bench):
     def read(data):
         return zip(*((row.text.transcript, row.intent) for row in load_split(data, "test")), strict=True)
 
-    for count, size in sizes(bench, 100, 5_000, "sentence"):
+    for count, size in sizes(bench, 100, 1_000, "sentence"):
         data = bench.sentences(count)
         peer = beside(bench, "scikit-learn", "sklearn", lambda data: svm.fit(*read(data)), data)
         yield timed(bench, "train-themes", size, data=data, output="themes", peer=peer)

@@ -72,7 +72,7 @@ def sides_of(channels: Sequence[Track], rate: int) -> list[Side[Track]]:
     block = round(_CROSSTALK_BLOCK_SECONDS * rate)
     stretches = list(spans(len(channels[0]), block * _CROSSTALK_BLOCKS_AT_ONCE))
     if len(groups) == 1:
-        return [Side(*collect_rows(map(mixed, stretches)))]
+        return [Side(collect_rows(map(mixed, stretches))[0])]
     loudest = np.max([_powers(mixed(span), block).max(1) for span in stretches], axis=0)
     sides = collect_rows(_without_crosstalk(mixed(span), block, loudest) for span in stretches)
     return list(map(Side, sides, groups))

@@ -18,19 +18,19 @@ from hf_slu.inference.chunks import DEFAULT_CHUNK_SECONDS, Chunking, Outputs
 from hf_slu.inference.inputs import Recording
 from hf_slu.inference.memory import release_free_memory
 from hf_slu.model.feature_extraction import pad
+from hf_slu.model.layers import LARGEST_SMALL_LSTM
 from hf_slu.model.loading import SpeechModel
 from hf_slu.parallel import Inline, attempt_each
 
 DEFAULT_BATCH_SIZE = 32
 
 # On a CPU, a batch's clips may last this long on average; longer ones come in smaller batches.
-_SECONDS_A_CLIP = 6
-# So many batches are read ahead, so that clips of like length can be heard together.
-_BATCHES_A_POOL = 4
-_SMALL_BATCH_SIZE = 16
+_SECONDS_A_CLIP = 8
+# About so many clips are read ahead, so that those of like length can be heard together.
+_CLIPS_A_POOL = 64
+_FEWEST_BATCHES_A_POOL, _MOST_BATCHES_A_POOL = 2, 8
+_SMALL_BATCH_SIZE, _EXPORTED_BATCH_SIZE = 12, 6
 _MOST_LANES = 2
-# Each step of an LSTM reads all its weights. Past this size they leave a core's own cache.
-_LARGEST_SMALL_LSTM = 256
 _MOST_READERS = 8
 _SHORTEST_SPEECH_SECONDS = 0.05
 _NOT_HEARD = -100.0
@@ -86,7 +86,7 @@ class Listener:
     @property
     def _has_large_lstm(self) -> bool:
         config = self.model.network.config
-        return bool(config.num_hidden_layers) and config.hidden_size > _LARGEST_SMALL_LSTM
+        return bool(config.num_hidden_layers) and config.hidden_size > LARGEST_SMALL_LSTM
 
     @property
     def _lane_count(self) -> int:
@@ -107,7 +107,8 @@ class Listener:
         size = self.batch_size
         if not self._has_large_lstm or config.exported:
             # These gain little from a large batch, and an encoder hears one clip at a time in any case.
-            size = 1 if config.encoder_config else min(size, _SMALL_BATCH_SIZE)
+            enough = _EXPORTED_BATCH_SIZE if config.exported else _SMALL_BATCH_SIZE
+            size = 1 if config.encoder_config else min(size, enough)
         return size, size * _SECONDS_A_CLIP * config.sampling_rate
 
     def _hear(self, outcomes: Iterable[Recording | SLUError]) -> Iterator[Heard | SLUError]:
@@ -134,13 +135,14 @@ class Listener:
     def _pools(self, windows: Iterable[_Window | SLUError]) -> Iterator[_Pool]:
         size, samples = self._batch_limits
         pool: _Pool = []
-        batches = 0.0
+        batches, full = 0.0, min(max(_CLIPS_A_POOL // size, _FEWEST_BATCHES_A_POOL), _MOST_BATCHES_A_POOL)
         for window in windows:
-            pool.append(window)
-            batches += max(window.length / samples if isinstance(window, _Window) else 0, 1 / size)
-            if batches >= _BATCHES_A_POOL - 1 / size:
+            share = max(window.length / samples if isinstance(window, _Window) else 0, 1 / size)
+            if pool and round(batches + share, 6) > full:
                 yield pool
                 pool, batches = [], 0.0
+            pool.append(window)
+            batches += share
         if pool:
             yield pool
 

@@ -8,7 +8,7 @@ import ctypes
 import sys
 import time
 
-_SECONDS_BETWEEN_RELEASES = 1
+_SECONDS_BETWEEN_RELEASES = 3
 
 _trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 _last_release = 0.0

@@ -10,7 +10,7 @@ from transformers import AutoModel
 from hf_slu.errors import SLUError
 from hf_slu.model.configuration import SLUConfig
 from hf_slu.model.fourier import FourierConvolution, is_worth_it
-from hf_slu.model.layers import MaskedBatchNorm, length_mask
+from hf_slu.model.layers import MaskedBatchNorm, is_predicting_on_cpu, length_mask
 
 LARGEST_ACTIVATION = 20
 
@@ -46,9 +46,7 @@ class Convolutions(nn.Module):
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         convolutions: list[Any] = list(self.convolutions)
         stride = math.prod(self.time_strides)
-        is_predicting = not self.training and not torch.is_grad_enabled()
-        may_transform = is_predicting and features.is_cpu and features.dtype == torch.float32
-        frames = int(lengths.sum()) // stride if may_transform else 0
+        frames = int(lengths.sum()) // stride if is_predicting_on_cpu(self, features) else 0
         if not any(is_worth_it(convolution, frames) for convolution in convolutions):
             return self._convolve(convolutions, features, lengths)
         convolutions = [

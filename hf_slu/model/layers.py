@@ -3,6 +3,16 @@
 import torch
 from torch import Tensor, nn
 
+# Each step of an LSTM reads all its weights. Past this size they leave a core's own cache.
+LARGEST_SMALL_LSTM = 256
+_BLOCK_STEPS = 64
+
+
+def is_predicting_on_cpu(module: nn.Module, inputs: Tensor) -> bool:
+    return (
+        inputs.is_cpu and inputs.dtype == torch.float32 and not (module.training or torch.is_grad_enabled())
+    )
+
 
 def length_mask(lengths: Tensor, time: int) -> Tensor:
     return torch.arange(time, device=lengths.device) < lengths[:, None]
@@ -66,14 +76,37 @@ class BidirectionalLayer(nn.Module):
         self.norm = MaskedBatchNorm(hidden_size)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        is_large = self.forwards.hidden_size > LARGEST_SMALL_LSTM and len(states) > 1
+        if is_large and is_predicting_on_cpu(self, states):
+            return self._in_blocks(states, mask)
         ahead, _ = self.forwards(states)
         behind, _ = self.backwards(_reverse(states, mask))
         return self.norm(ahead + _reverse(behind, mask), mask)
 
+    def _in_blocks(self, states: Tensor, mask: Tensor) -> Tensor:
+        """Take a few steps at a time, so that clips leave the batch as they end, and it is never copied."""
+        (batch, time), lengths, size = mask.shape, mask.sum(1), self.forwards.hidden_size
+        summed = states.new_zeros(batch, time, size)
+        in_order = torch.arange(time).expand(batch, time)
+        for lstm, steps in ((self.forwards, in_order), (self.backwards, _reversed_steps(mask))):
+            hidden, cell = states.new_zeros(2, 1, batch, size)
+            for start in range(0, int(lengths.max()), _BLOCK_STEPS):
+                rows = (lengths > start).nonzero()[:, 0]
+                block = rows[:, None], steps[rows, start : start + _BLOCK_STEPS]
+                outputs, (hidden[:, rows], cell[:, rows]) = lstm(
+                    states[block], (hidden[:, rows], cell[:, rows])
+                )
+                summed[block] += outputs
+        scale, shift = self.norm.scale_and_shift()
+        return summed.mul_(scale).add_(shift).masked_fill_(~mask[..., None], 0)
+
+
+def _reversed_steps(mask: Tensor) -> Tensor:
+    steps = torch.arange(mask.shape[1], device=mask.device)
+    return torch.where(mask, mask.sum(1, keepdim=True) - 1 - steps, steps)
+
 
 def _reverse(states: Tensor, mask: Tensor) -> Tensor:
     batch, time = mask.shape
-    steps = torch.arange(time, device=mask.device)
-    source = torch.where(mask, mask.sum(1, keepdim=True) - 1 - steps, steps)
-    rows = source + time * torch.arange(batch, device=mask.device)[:, None]
+    rows = _reversed_steps(mask) + time * torch.arange(batch, device=mask.device)[:, None]
     return states.flatten(0, 1).index_select(0, rows.flatten()).view(batch, time, -1)

@@ -72,7 +72,7 @@ def test_an_endless_stream_gives_results_and_leaves_no_thread(slu):
     results = slu.stream(endless(), batch_size=2)
     assert [result["transcript"] for result in islice(results, 3)] == ["be bern"] * 3
     results.close()
-    assert next(numbers) < 30
+    assert next(numbers) < 40
     assert callers == {threading.current_thread()}
     assert set(threading.enumerate()) <= before
     assert torch.get_num_threads() == 2

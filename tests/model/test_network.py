@@ -5,6 +5,7 @@ from torch import nn
 
 from hf_slu import SLUConfig, SLUError, SLUFeatureExtractor, SLUForCTC, SLUProcessor, SLUTokenizer
 from hf_slu.model.front_ends import Convolutions
+from hf_slu.model.layers import LARGEST_SMALL_LSTM, BidirectionalLayer, length_mask
 
 rng = np.random.default_rng(0)
 
@@ -102,3 +103,16 @@ def test_wide_convolutions_give_the_same_states_when_predicting(bins, lengths, m
     monkeypatch.setattr(front_end.convolutions[1], "forward", None)
     with torch.no_grad():
         torch.testing.assert_close(front_end(features, lengths), direct, atol=1e-5, rtol=0)
+
+
+def test_a_large_layer_gives_the_same_states_when_predicting():
+    torch.manual_seed(0)
+    layer, states = BidirectionalLayer(4, LARGEST_SMALL_LSTM + 1).eval(), torch.randn(4, 140, 4)
+    for statistic in (layer.norm.weight, layer.norm.bias, layer.norm.running_mean):
+        statistic.data.uniform_(0.2, 1)
+    mask = length_mask(torch.tensor([64, 131, 1, 65]), 140)
+    whole, batches = layer(states, mask), []
+    layer.forwards.register_forward_pre_hook(lambda _, arguments: batches.append(len(arguments[0])))
+    with torch.no_grad():
+        torch.testing.assert_close(layer(states, mask), whole, atol=1e-6, rtol=0)
+    assert batches == [4, 2, 1]

@@ -94,7 +94,8 @@ def _open(graph_file: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     options.log_severity_level = _FATAL_ONLY
-    options.enable_mem_pattern = False  # It would keep a plan for each length that it meets.
+    # With clips of many lengths, these would keep a plan for each and hundreds of unused megabytes.
+    options.enable_mem_pattern = options.enable_cpu_mem_arena = False
     options.add_session_config_entry("session.force_spinning_stop", "1")  # The search needs the cores next.
     try:
         return onnxruntime.InferenceSession(graph_file, options, ["CPUExecutionProvider"])
