@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from hf_slu.corpora.data import Data
@@ -24,6 +25,8 @@ from hf_slu.workflows.lessons import Lesson, check_spelling
 from hf_slu.workflows.sentences import file_of, is_domain, read_sentences
 
 logger = logging.getLogger(__name__)
+
+_MOST_WORDS_TRIED_TWICE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,14 @@ def _from_text(
     if (old and old.topic) or (lesson.material.nestings and not tokenizer.labels):
         adapted = lesson.material.adapted_model(tokenizer.has_subwords, order, prune)
         return Parts(values, intents=lesson.intents() or parts.intents), [adapted]
-    models = trained_candidates(lesson, order, prune, estimation.numbers)
+    numbers, sentences = estimation.numbers, lesson.material.sentences.values()
+    if (
+        numbers is None
+        and lesson.values.language
+        and sum(map(len, chain(*sentences))) > _MOST_WORDS_TRIED_TWICE
+    ):
+        numbers = True  # A model without the class, to compare with, would double the time and the memory.
+    models = trained_candidates(lesson, order, prune, numbers)
     return Parts(values, intents=parts.intents or lesson.intents()), models
 
 
