@@ -14,6 +14,7 @@ from hf_slu.confidence.evidence import Evidence, Judged
 from hf_slu.confidence.linear import LogOdds
 from hf_slu.scoring.fillers import NULL_LABEL
 
+_LEAD_OF_PRODUCT = 5
 _UNTRIED = Calibrator([0.0], [-1.0])
 
 
@@ -29,9 +30,12 @@ class _Scorer:
         if not len(table):
             return cls(), np.zeros(0)
         odds = out_of_fold(
-            groups, lambda seen, held_out: LogOdds.fit(table[seen], right[seen])(table[held_out])
+            groups,
+            lambda seen, held_out: LogOdds.fit(table[seen], right[seen], _LEAD_OF_PRODUCT)(table[held_out]),
         )
-        return cls(LogOdds.fit(table, right), Calibrator.fit(odds, right)), calibrated(odds, right, groups)
+        return cls(LogOdds.fit(table, right, _LEAD_OF_PRODUCT), Calibrator.fit(odds, right)), calibrated(
+            odds, right, groups
+        )
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "_Scorer":
