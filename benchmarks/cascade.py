@@ -61,8 +61,8 @@ def silver(coffee, work):
     stage["epochs"] = CONCEPTS["epochs"] * TAGGED_ORDERS // len(rows)
     corpora = {name: work / name for name in ("tagged", "silver")}
     hf_slu.train({"corpora": corpora, "stages": [stage]}, output=work / "with silver")
-    for name in ("an4, transcripts, concepts", "with silver"):
-        report(name, coffee, hf_slu.predict(work / name, coffee, greedy=True))
+    for name, model in (("The tagged orders", "an4, transcripts, concepts"), ("With silver", "with silver")):
+        report(name, coffee, hf_slu.predict(work / model, coffee, greedy=True))
     print(f"\nThe silver labels' F1 against the true ones: {hf_slu.score(others, labelled)['f1']:.1%}")
 
 

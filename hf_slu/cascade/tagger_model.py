@@ -48,8 +48,9 @@ class TaggerModel:
                 name: _load_level(config["method"], parts[name], pretrained) for name in config["levels"]
             }
             intents = IntentClassifier.load(parts["intents"]) if "intents" in parts else None
-            settings = (config[name] for name in ("method", "language", "syntax"))
-            return cls(Tagger(levels), *settings, ValueTable.load(parts["values"]), intents, pretrained)
+            method, language, syntax = (config[name] for name in ("method", "language", "syntax"))
+            values = ValueTable.load(parts["values"])
+            return cls(Tagger(levels), method, language, syntax, values, intents, pretrained)
 
     def save(self, folder: Path) -> None:
         parts = {**self.tagger.levels, **self.pretrained, "values": self.values}

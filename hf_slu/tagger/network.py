@@ -1,6 +1,6 @@
 """The network of Ma and Hovy (2016): a character CNN and word vectors, two bLSTM layers, and a CRF."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -16,6 +16,7 @@ from hf_slu.tagger.sentences import Sentence
 FORM, MARK, LETTERS = "form", "mark", "letters"
 
 _PADDING, _UNKNOWN = 0, 1
+_NO_CELL = "\0"
 _SIZES = {FORM: 100, MARK: 8, LETTERS: 30}
 _COLUMN_SIZE = 30
 _FILTERS, _FILTER_WIDTH = 30, 3
@@ -54,7 +55,7 @@ class TaggerNetwork(nn.Module):
         )
         with torch.no_grad():
             for table in self.tables.parameters():
-                table *= 0.2  # Near the scale of pretrained vectors, and soon outweighed by what is learned.
+                table.mul_(0.2)  # Small, so that what is learned soon outweighs the draw.
         self.spelling = nn.Conv1d(sizes.pop(LETTERS), _FILTERS, _FILTER_WIDTH, padding="same")
         inputs = [sum(sizes.values()) + _FILTERS + vector_size, *[_HIDDEN_SIZE] * (_LAYERS - 1)]
         self.layers = nn.ModuleList(BidirectionalLayer(size, _HIDDEN_SIZE) for size in inputs)
@@ -69,7 +70,7 @@ class TaggerNetwork(nn.Module):
         cells = [cells_of(sentence) for sentence in sentences]
         inputs = [self._spellings([token.written for sentence in sentences for token in sentence.tokens])]
         for name in (name for name in self.tables if name != LETTERS):
-            column = (each.get(name) or [None] * len(each[FORM]) for each in cells)
+            column = (each.get(name) or [_NO_CELL] * len(each[FORM]) for each in cells)
             ids = torch.tensor(self._look_up(name, chain.from_iterable(column)), device=device)
             if self.training and name == FORM:
                 ids = ids.masked_fill(torch.rand(len(ids), device=device) < _WORD_DROPOUT, _UNKNOWN)
@@ -92,5 +93,5 @@ class TaggerNetwork(nn.Module):
         filtered = self.spelling(self.tables[LETTERS](ids).transpose(1, 2))
         return filtered.masked_fill((ids == _PADDING)[:, None], -torch.inf).amax(2).tanh()
 
-    def _look_up(self, name: str, cells: Any) -> list[int]:
+    def _look_up(self, name: str, cells: Iterable[str]) -> list[int]:
         return [self._ids[name].get(cell, _UNKNOWN) for cell in cells]

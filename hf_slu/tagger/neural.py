@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -73,7 +73,7 @@ class NeuralLabeller:
 
         batches = -(-len(examples) // _BATCH_SIZE)
         epochs = epochs or max(_EPOCHS, _FEWEST_UPDATES // batches)
-        groups = [{"params": network.parameters()}]
+        groups: list[dict[str, Any]] = [{"params": network.parameters()}]
         groups += [{"params": tuned.parameters(), "lr": _ENCODER_LEARNING_RATE}] if tuned else []
         fit(
             nn.ModuleList(filter(None, [network, tuned])),

@@ -28,12 +28,11 @@ class Inputs:
     def read(cls, inputs: Sequence[Any], split: str, read_text: bool, channel: int | None) -> "Inputs":
         rows: list[Utterance] = []
         missing = []
-        if loose := [given for given in inputs if isinstance(given, Mapping) and _is_row(given)]:
-            numbered = (Row({**fields}, f"input {number}") for number, fields in enumerate(loose, 1))
-            loose = to_utterances(numbered, Path(), read_text=read_text)[::-1]
+        numbered = (Row({**fields}, f"input {n}") for n, fields in enumerate(filter(_is_row, inputs), 1))
+        loose = iter(to_utterances(numbered, Path(), read_text=read_text))
         for given in inputs:
             try:
-                rows += [loose.pop()] if _is_row(given) else _rows(given, split, read_text)
+                rows += [next(loose)] if _is_row(given) else _rows(given, split, read_text)
             except SLUError as error:
                 if not _is_path(given) or Path(given).exists():
                     raise

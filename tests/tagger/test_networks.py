@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -88,3 +90,15 @@ def test_a_bad_file_of_vectors_is_named(tmp_path, content, message):
     (tmp_path / "v.txt").write_bytes(content)
     with pytest.raises(hf_slu.SLUError, match=message):
         WordVectors.read(tmp_path / "v.txt", {"a"})
+
+
+def test_a_file_of_vectors_reads_alike_however_it_is_saved(tmp_path):
+    (tmp_path / "clean.txt").write_bytes("été 1 2\nb 3 4\n".encode())
+    (tmp_path / "other.gz").write_bytes(
+        gzip.compress("\ufeff2 2\r\nE\u0301te\u0301\t1\t2 \r\n\r\nb 3.0 4e0".encode())
+    )
+    clean, other = (
+        WordVectors.read(tmp_path / name, {"b"})([sentence("été b")]) for name in ("clean.txt", "other.gz")
+    )
+    assert clean[0].all()
+    assert clean[0].equal(other[0])
