@@ -38,8 +38,10 @@ class AutoEncoders:
         self._labels = np.array([self._themes[document.theme] for document in documents])
         self._vocabulary = Vocabulary.fit(every_text(documents))
         self._inputs = self._vocabulary.vectors([document.text for document in documents])
-        self._noisy = self._inputs[np.flatnonzero([document.is_paired for document in documents])]
-        self._clean = self._vocabulary.vectors([d.true for d in documents if d.true and d.is_paired])
+        # A fold may hold out every pair. Each text then stands for its own correction.
+        pairs = [document for document in documents if document.is_paired] or documents
+        self._noisy = self._vocabulary.vectors([document.text for document in pairs])
+        self._clean = self._vocabulary.vectors([document.true or document.text for document in pairs])
 
     def classifier(self, encoder: Sequence[Layer]) -> ThemeNetwork:
         """Fit the perceptron on what `encoder` gives."""

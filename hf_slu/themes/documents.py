@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.text.normalization import normalize
@@ -12,11 +13,12 @@ from hf_slu.text.tagged import TaggedText
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """It has one of the two texts, or both, normalised."""
+    """It has one of the two texts, or both, normalised. The parts of one call share a `call`."""
 
     theme: str
     true: TaggedText | None = None
     recognised: TaggedText | None = None
+    call: int | None = None
 
     @property
     def text(self) -> TaggedText:
@@ -38,12 +40,22 @@ def joined(turns: Iterable[TaggedText], language: str | None) -> TaggedText:
     return TaggedText(tuple(chain.from_iterable(normalize(turn, language).words for turn in turns)))
 
 
+def filled_cells(row: Utterance) -> dict[str, Any]:
+    """Give the row's other columns under lower-case names. pandas writes NaN for an empty cell."""
+    return {
+        name.casefold(): cell
+        for name, cell in row.extra.items()
+        if not (cell is None or (isinstance(cell, str | float) and (cell == "" or cell != cell)))
+    }
+
+
+def recording_of(row: Utterance) -> Path | None:
+    return row.audio.file if row.audio and isinstance(row.audio.file, Path) else None
+
+
 def conversation_of(row: Utterance) -> object:
     """Give what the row says of its conversation, or else the recording that it is a part of."""
-    for name, cell in row.extra.items():
-        if name.casefold() == "conversation" and cell not in (None, ""):
-            return cell
-    return row.audio.file if row.audio and isinstance(row.audio.file, Path) else None
+    return filled_cells(row).get("conversation", recording_of(row))
 
 
 def grouped(conversations: Sequence[object]) -> list[list[int]]:

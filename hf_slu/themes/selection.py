@@ -27,6 +27,8 @@ FOLDS = 5
 ENOUGH_HELD_OUT = 1_000
 _SHARPNESS_BOUNDS = (0.01, 50.0)
 
+Unit = tuple[str, TaggedText | int]
+
 
 class Fold(NamedTuple):
     train: list[Document]
@@ -77,17 +79,18 @@ def check_themes(themes: Counter[str]) -> None:
 def _cut_folds(documents: Sequence[Document], seed: int) -> Iterator[Fold]:
     """Hold out a fifth of each theme, then other fifths until enough documents have been held out.
 
-    Documents with the same words stay together, and a theme's only example is never held out.
+    A theme's only example is never held out.
     """
-    wordings: dict[str, dict[TaggedText, None]] = defaultdict(dict)
-    for document in documents:
-        wordings[document.theme][document.true or document.text] = None
+    units = _units(documents)
+    by_theme: dict[str, list[Unit]] = defaultdict(list)
+    for unit in dict.fromkeys(units):
+        by_theme[unit[0]].append(unit)
     rng, turns = random.Random(seed), cycle(range(FOLDS))
-    fold_of: dict[tuple[str, TaggedText], int] = {}
-    for theme, texts in sorted(wordings.items()):
-        if len(texts) > 1:
-            fold_of |= {(theme, text): next(turns) for text in rng.sample(list(texts), len(texts))}
-    numbers = [fold_of.get((each.theme, each.true or each.text)) for each in documents]
+    fold_of: dict[Unit, int] = {}
+    for _, own in sorted(by_theme.items()):
+        if len(own) > 1:
+            fold_of |= {unit: next(turns) for unit in rng.sample(own, len(own))}
+    numbers = list(map(fold_of.get, units))
     held_out = 0
     for number in range(min(FOLDS, len(fold_of))):
         fold = Fold([], [])
@@ -96,6 +99,15 @@ def _cut_folds(documents: Sequence[Document], seed: int) -> Iterator[Fold]:
         yield fold
         if (held_out := held_out + len(fold.held_out)) >= ENOUGH_HELD_OUT:
             return
+
+
+def _units(documents: Sequence[Document]) -> list[Unit]:
+    """Name what must stay on one side: a call's parts, or else copies. A theme's only call may be cut."""
+    calls = Counter(theme for theme, _ in {(each.theme, each.call) for each in documents})
+    return [
+        (each.theme, (each.true or each.text) if each.call is None or calls[each.theme] == 1 else each.call)
+        for each in documents
+    ]
 
 
 def _compare(methods: Sequence[str], folds: Sequence[Fold], seed: int) -> dict[str, Trial]:

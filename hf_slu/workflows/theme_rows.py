@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -15,7 +15,7 @@ from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
 from hf_slu.files import PathLike
 from hf_slu.text.tagged import TaggedText
-from hf_slu.themes.documents import Document, grouped, joined
+from hf_slu.themes.documents import Document, conversation_of, filled_cells, grouped, joined, recording_of
 from hf_slu.workflows.predict_inputs import Inputs
 
 logger = logging.getLogger(__name__)
@@ -40,12 +40,15 @@ def read_rows(data: Data, table: PathLike | None) -> tuple[Rows, Rows]:
 def are_conversations(rows: Rows) -> bool:
     """Tell whether themes belong to whole conversations. If one has several, they are its turns' intents."""
     groups = grouped([row.extra.get("conversation") for row in rows])
-    themes = [{rows[at].intent for at in group} - {None} for group in groups if len(group) > 1]
-    if mixed := sum(len(found) > 1 for found in themes):
+    themes = {group[0]: {rows[at].intent for at in group} - {None} for group in groups if len(group) > 1}
+    if mixed := [rows[first] for first, found in themes.items() if len(found) > 1]:
         logger.warning(
-            "%d of %d conversations have several intents, so each row is learned alone.", mixed, len(themes)
+            "%d of %d conversations have several intents, so each row is learned alone. One starts at %s",
+            len(mixed),
+            len(themes),
+            mixed[0].origin,
         )
-    return any(themes) and not mixed
+    return any(themes.values()) and not mixed
 
 
 def labelled_groups(rows: Rows, by_conversation: bool) -> list[tuple[str, Rows]]:
@@ -69,16 +72,19 @@ def recognised_text(row: Utterance) -> TaggedText | None:
 
 
 def documents_of(
-    groups: Iterable[tuple[str, Rows]], heard: Mapping[int, TaggedText], language: str | None
+    groups: Sequence[tuple[str, Rows]], heard: Mapping[int, TaggedText], language: str | None
 ) -> list[Document]:
     """`heard` has what the recogniser made of each row, under the row's `id()`."""
+    calls = grouped([conversation_of(turns[0]) for _, turns in groups])
+    call_of = {at: number for number, parts in enumerate(calls) if len(parts) > 1 for at in parts}
     documents, empty = [], []
-    for theme, turns in groups:
+    for at, (theme, turns) in enumerate(groups):
         true = joined((row.text for row in turns if row.text), language)
         guesses = [text for row in turns if (text := heard.get(id(row)) or recognised_text(row))]
         recognised = joined(guesses, language)
         if true.words or recognised.words:
-            documents.append(Document(theme, true if true.words else None, recognised if guesses else None))
+            texts = true if true.words else None, recognised if guesses else None
+            documents.append(Document(theme, *texts, call=call_of.get(at)))
         else:
             empty += turns
     _report_left_out("have no word", empty)
@@ -87,7 +93,7 @@ def documents_of(
 
 def _with_usual_columns(row: Utterance) -> Utterance:
     """Read `Theme` as `intent`, and `Conversation` as `conversation`."""
-    extra = {fold(name): cell for name, cell in row.extra.items()}
+    extra = {fold(name): cell for name, cell in filled_cells(row).items()}
     with located(row.origin):
         return replace(row, intent=row.intent or fields.cell(extra, *THEME_COLUMNS), extra=extra)
 
@@ -104,7 +110,7 @@ def _with_themes(splits: Mapping[str, Rows], themes: Mapping[str, Theme]) -> tup
                 continue
             if names.setdefault(stem, name) != name:
                 raise SLUError(f"{theme.origin}: both {names[stem]} and {name} have that name")
-            extra = {**row.extra, "conversation": row.extra.get("conversation") or stem}
+            extra = {**row.extra, "conversation": row.extra.get("conversation", stem)}
             chosen[theme.split or split].append(replace(row, intent=theme.label, extra=extra))
     if unused := [
         each for stem, each in themes.items() if stem not in names and each.split in (None, *splits)
@@ -119,7 +125,7 @@ def _naming(rows: Rows, themes: Mapping[str, Theme]) -> Callable[[Utterance], ob
     """Find what the table names: conversations, audio files or ids. Numbers could be any, so never mix."""
     namings: list[Callable[[Utterance], object]] = [
         lambda row: row.extra.get("conversation"),
-        lambda row: row.audio.file if row.audio and isinstance(row.audio.file, Path) else None,
+        recording_of,
         lambda row: row.id,
     ]
     for name_of in namings:

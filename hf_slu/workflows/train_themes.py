@@ -56,7 +56,8 @@ def train_themes(
     # Recognising may take hours, so whatever can be refused is refused first.
     check_themes(Counter(theme for theme, _ in groups[0]))
     _check_audio(rows, asr)
-    candidates(asked, any(row.text and ((asr and row.audio) or recognised_text(row)) for row in rows))
+    with_text = (row for _, turns in groups[0] for row in turns if row.text)
+    candidates(asked, any((asr and row.audio) or recognised_text(row) for row in with_text))
     with new_folder(output) as folder:
         heard = _recognise([row for row in rows if row.audio], asr, language) if asr else {}
         train, validation = (documents_of(split, heard, language) for split in groups)

@@ -133,8 +133,16 @@ def test_each_turn_gets_its_conversations_theme(tmp_path):
     assert [result["intent"] for result in results] == [theme for theme in WORDS for _ in range(3)]
 
 
-def test_turns_with_intents_of_their_own_are_classified_alone(tmp_path):
+def test_pandas_empty_cells_name_no_conversation_and_no_theme(tmp_path):
+    unlabelled = {"text": "good morning", "theme": math.nan, "conversation": math.nan}
+    assert trained(tmp_path, [*turns(5, seed=0), unlabelled])["intents"] == list(WORDS)
+    rows = [{"text": text, "conversation": math.nan} for text in QUESTIONS.values()]
+    assert [result["intent"] for result in hf_slu.predict(tmp_path / "model", rows)] == list(QUESTIONS)
+
+
+def test_turns_with_intents_of_their_own_are_classified_alone(tmp_path, caplog):
     trained(tmp_path, [row | {"conversation": number // 3} for number, row in enumerate(sentences(5))])
+    assert "several intents" in caplog.text and "data.jsonl, row 1" in caplog.text
     rows = [{"text": text, "conversation": "one"} for text in QUESTIONS.values()]
     assert [result["intent"] for result in hf_slu.predict(tmp_path / "model", rows)] == list(QUESTIONS)
 
@@ -223,6 +231,28 @@ def test_one_example_of_each_class_still_trains(tmp_path):
 def test_copies_of_a_sentence_do_not_flatter_validation(tmp_path):
     rows = [{"text": word, "intent": theme} for theme, words in WORDS.items() for word in words] * 5
     assert trained(tmp_path, rows, method="words")["intent_accuracy"] < 0.5
+
+
+def test_the_other_side_of_a_call_does_not_flatter_validation(tmp_path):
+    """Only the caller's name, which both sides say, goes with the theme."""
+    rows = [
+        {"audio": f"{name}.wav", "channel": channel, "text": f"{opening} {name}", "intent": theme}
+        for theme, names in WORDS.items()
+        for name in names
+        for channel, opening in enumerate(["this is", "hello dear"])
+    ]
+    assert trained(tmp_path, rows, method="words")["intent_accuracy"] < 0.5
+
+
+def test_one_recording_of_each_class_is_still_validated(tmp_path):
+    rows = [row | {"audio": f"{row['intent']}.wav", "start": at} for at, row in enumerate(sentences(8))]
+    assert trained(tmp_path, rows)["intent_accuracy"] == 1
+
+
+def test_a_fold_may_hold_out_the_only_pair(tmp_path):
+    rows = list(sentences(1)) + list(sentences(1, seed=1))[:1]
+    rows[0]["recognised"] = "we found"
+    assert list(trained(tmp_path, rows, method="bridge")["validation"]) == ["bridge"]
 
 
 def test_rows_with_no_word_or_no_theme_are_counted(tmp_path, caplog):
