@@ -18,7 +18,10 @@ from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
 from hf_slu.text.tagged import TaggedText
 
-COLUMNS = ("id", "audio", "start", "end", "channel", "text", "intent", "speaker", "language", "concepts")
+COLUMNS = (
+    *("id", "audio", "start", "end", "channel", "text", "concepts"),
+    *("intent", "theme", "speaker", "language"),
+)
 
 _CHANNEL_NAMES = {"left": 0, "l": 0, "right": 1, "r": 1}
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -74,6 +77,8 @@ def _utterance(
 ) -> Utterance:
     """What is left in `fields` becomes `extra`."""
     audio, text = fields.pop("audio", None), fields.pop("text", None)
+    if "theme" in fields and _name(fields.get("intent"), "intent") is None:
+        fields["intent"] = _name(fields["theme"], "theme")
     # An empty text is a reference with no words, unless its audio cell is empty too, as in a row of totals.
     if not (audio or text or hypotheses or fields.get("intent")) and (text is None or audio == ""):
         raise SLUError("the row has neither `audio` nor `text`")

@@ -216,6 +216,14 @@ def test_a_theme_column_is_read_however_it_was_typed(tmp_path):
     assert trained(tmp_path, rows)["intents"] == list(WORDS)
 
 
+def test_recognised_words_and_themes_train_and_a_theme_column_scores(tmp_path):
+    cells = "".join(f"{row['text']};{row['intent']}\n" for row in sentences(5))
+    (heard := tmp_path / "heard.csv").write_text(f"Recognised;Theme\n{cells}")
+    (typed := tmp_path / "typed.csv").write_text(f"Text;Theme\n{cells}")
+    hf_slu.train_themes(heard, tmp_path / "model", method="ngrams")
+    assert hf_slu.score(typed, hf_slu.predict(tmp_path / "model", typed))["intent_accuracy"] == 1
+
+
 def test_a_class_with_one_example_is_learned_and_never_held_out(tmp_path, caplog):
     summary = trained(tmp_path, [*sentences(8), {"text": "close my account", "intent": "leaving"}])
     assert summary["intent_accuracy"] == 1 and "one example" in caplog.text
