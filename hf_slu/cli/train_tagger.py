@@ -11,7 +11,7 @@ from hf_slu.cli.output import Row, print_rows
 
 def train_tagger(
     data: Annotated[
-        str, typer.Option(help="A manifest, a folder of splits, a prepared corpus or a Hub dataset.")
+        str, typer.Option(help="Tagged sentences, a manifest, splits, a prepared corpus or a Hub dataset.")
     ],
     output: Annotated[Path, typer.Option(help="The tagger's folder.")],
     method: Annotated[str | None, typer.Option(help="crf or network. [default: crf]")] = None,

@@ -32,7 +32,7 @@ class Inputs:
         loose = iter(to_utterances(numbered, Path(), read_text=read_text))
         for given in inputs:
             try:
-                rows += [next(loose)] if _is_row(given) else _rows(given, split, read_text)
+                rows += [next(loose)] if _is_row(given) else _rows(given, split, read_text, len(inputs) == 1)
             except SLUError as error:
                 if not _is_path(given) or Path(given).exists():
                     raise
@@ -59,7 +59,7 @@ def _is_row(given: Any) -> bool:
     return isinstance(given, Mapping) and ("text" in given or "audio" in given)
 
 
-def _rows(given: Any, split: str, read_text: bool) -> list[Utterance]:
+def _rows(given: Any, split: str, read_text: bool, is_alone: bool) -> list[Utterance]:
     if _is_path(given):
         path = Path(given)
         if path.is_dir() and not split_names(path):
@@ -72,7 +72,8 @@ def _rows(given: Any, split: str, read_text: bool) -> list[Utterance]:
         suffix = path.suffix.lower()
         is_other_file = path.is_file() and suffix not in (*TABLE_SUFFIXES, ".parquet")
         if read_text and is_other_file and suffix not in AUDIO_SUFFIXES:
-            return read_sentences(path)
+            rows = read_sentences(path)  # Every text file numbers its sentences from 1.
+            return rows if is_alone else [replace(row, id=f"{path.as_posix()}:{row.id}") for row in rows]
         if suffix in AUDIO_SUFFIXES or is_other_file:
             return [Utterance(os.fspath(given), AudioSource(path))]
     return load_split(given, split, read_text=read_text)

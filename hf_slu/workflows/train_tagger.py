@@ -21,6 +21,7 @@ from hf_slu.text.tagged import TaggedText
 from hf_slu.text.values import ValueTable
 from hf_slu.themes.linear import IntentClassifier
 from hf_slu.workflows.score import score
+from hf_slu.workflows.sentences import file_of, read_sentences
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +45,7 @@ def train_tagger(
     """Train a tagger in `output`, and give its labels and its scores on validation.
 
     Args:
-        data: A manifest, a folder of splits or a dataset. Only the text is read.
+        data: A manifest, a folder of splits, a dataset, or a text file with one tagged sentence a line.
         method: "crf", or "network", which `encoder` and `vectors` imply.
         encoder: A Transformers text encoder, as the network's representation of words.
         vectors: A text file of pretrained word vectors, for the same.
@@ -110,7 +111,9 @@ def _check_options(
 
 def _splits(data: Data, hold_out: bool) -> tuple[list[Utterance], list[Utterance]]:
     """Rows are held out only from a large split, and never a label's or an intent's only examples."""
-    train, validation = load_training_data(data, hold_out=False)
+    train, validation = (
+        (read_sentences(data), []) if file_of(data) else load_training_data(data, hold_out=False)
+    )
     if validation or not hold_out or len(train) < _FEWEST_ROWS_TO_HOLD_OUT:
         return train, validation
     train, validation = cut_validation(train)

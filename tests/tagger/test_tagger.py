@@ -73,6 +73,23 @@ def test_a_text_file_has_a_sentence_a_line(tagger, tmp_path):
     assert found == ["Pau", "Nîmes"]
 
 
+def test_several_text_files_keep_every_sentence(tagger, tmp_path):
+    files = [tmp_path / "a.txt", tmp_path / "b.txt"]
+    for file in files:
+        file.write_text("to Pau")
+    ids = [row["id"] for row in hf_slu.predict(tagger, [*files, {"text": "to Nice"}])]
+    assert ids == [*(f"{file.as_posix()}:1" for file in files), "1"]
+
+
+def test_a_text_file_trains_and_values_keep_their_own_punctuation(tmp_path):
+    values = {".5,": ".5", "...5.": "5", "3.5.": "3.5", "9 p.m.!": "9 p.m.", "(Pau),": "Pau", "(Dax": "Dax"}
+    values |= {"Help (live).": "Help (live)", "x.org.": "x.org"}
+    (data := tmp_path / "tagged.txt").write_text("".join(f"say <x> {each} </x>\n" for each in values))
+    hf_slu.train_tagger(data, tmp_path / "tagger")
+    results = hf_slu.predict(tmp_path / "tagger", data)
+    assert [result["concepts"][0]["value"] for result in results] == list(values.values())
+
+
 @pytest.mark.parametrize(
     ("nesting", "levels"), [("three-level", ["roots", "middle", "leaves"]), ("concatenated", ["all"])]
 )
