@@ -41,7 +41,7 @@ class Trial(NamedTuple):
 def trials(slu: SLUPipeline, rows: Sequence[Utterance], layers: Collection[int] = ()) -> list[Judged]:
     """Judge the model on a sample of the rows, clean and degraded."""
     clean = clean_trials(slu, rows)
-    judged = run_trials(slu, clean, layers)
+    judged = run_trials(slu, clean, layers) if len(clean) >= _FEWEST_RECORDINGS else []
     _check_enough(clean, judged, has_labels=bool(slu.labels))
     return judged + run_trials(slu, degraded_trials(clean, slu.model.config.sampling_rate), layers)
 
@@ -56,7 +56,7 @@ def _check_enough(clean: Sequence[Trial], judged: Sequence[Judged], has_labels: 
         raise SLUError(
             f"confidence needs at least {_FEWEST_RECORDINGS} recordings in which the model gets a "
             f"{'concept' if has_labels else 'word'} right, and 30 or more are better; "
-            f"there are {len(useful)} among {len(clean)}"
+            f"there are {f'{len(useful)} among' if judged else 'only'} {len(clean)}"
         )
 
 

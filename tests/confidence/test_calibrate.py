@@ -157,5 +157,5 @@ def test_a_manifest_that_was_trained_on_gives_only_its_held_out_rows(tone_corpus
     manifest = tone_corpus / "test.jsonl"
     hf_slu.train(data=manifest, output=tmp_path / "model", overrides=tones.TINY)
     assert "uncalibrated" in caplog.text
-    with pytest.raises(hf_slu.SLUError, match=r"among 1$"):
+    with pytest.raises(hf_slu.SLUError, match=r"only 1$"):
         hf_slu.calibrate(tmp_path / "model", manifest)

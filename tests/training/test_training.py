@@ -1,3 +1,4 @@
+import itertools
 import json
 import logging
 import shutil
@@ -113,7 +114,7 @@ def test_the_best_epoch_is_kept_and_not_the_last(tone_model, tone_corpus, tmp_pa
             for parameter in optimizer.param_groups[0]["params"]:
                 parameter.data.neg_()
 
-    updates = iter(range(1000))
+    updates = itertools.count()
     stage = STILL | {"init": tone_model, "head": "carry", "epochs": 3, "batch_size": 160}
     with register_optimizer_step_pre_hook(ruin_late):
         (stage,) = hf_slu.train({"stages": [stage]}, data=tone_corpus, output=tmp_path / "model")

@@ -29,7 +29,7 @@ def model(tone_model, tmp_path):
 
 def names_in(folder):
     found = {file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()}
-    return {name for name in found if not name.startswith("training/")}
+    return {name for name in found if not name.startswith("training/")} - {"trained_rows.npy"}
 
 
 def sent(hub, revision=None):
@@ -48,7 +48,10 @@ def test_the_model_goes_whole_and_nothing_else_does(hub, model, tone_model, tone
     assert (run.rows[0]["url"], run.rows[0]["repo_id"]) == (f"{hub.url}/{REPO}", REPO)
     for path in (tmp_path.parent, tone_corpus):
         assert not any(bytes(path) in content for content in hub.repositories[REPO].files().values())
-    assert "not sent: .env, call.wav, notes.json, test.jsonl, training, values/call.wav" in run.errors
+    assert (
+        "not sent: .env, call.wav, notes.json, test.jsonl, trained_rows.npy, training, values/call.wav"
+        in run.errors
+    )
     card = ModelCard(hub.repositories[REPO].files()["README.md"].decode())
     assert f'model="{REPO}"' in card.text and card.data.eval_results
 

@@ -118,7 +118,7 @@ def test_a_missing_engine_gives_its_install_command(sentences, tmp_path, monkeyp
     monkeypatch.setitem(sys.modules, "piper", None)
     with pytest.raises(hf_slu.SLUError, match="apt install espeak-ng"):
         hf_slu.synthesize(sentences, tmp_path / "out")
-    with pytest.raises(hf_slu.SLUError, match=r'pip install "\.\[piper\]"'):
+    with pytest.raises(hf_slu.SLUError, match=r'pip install "hf_slu\[piper\]"'):
         hf_slu.synthesize(sentences, tmp_path / "out", piper="en_US-ljspeech-medium")
 
 
