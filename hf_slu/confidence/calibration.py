@@ -1,5 +1,6 @@
 """The one calibrator: a rising, piecewise-linear map from any score to the log odds of being right."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,5 +64,5 @@ def _knots(scores: Numbers, right: NDArray[np.bool_]) -> Numbers:
         return scores
     rarer = scores[right if right.mean() < 0.5 else ~right]
     pieces = min(len(rarer) // _ERRORS_A_PIECE, _MOST_PIECES)
-    inner = np.quantile(rarer, np.arange(1, pieces) / pieces) if pieces > 1 else []
+    inner: Iterable[float] = np.quantile(rarer, np.arange(1, pieces) / pieces) if pieces > 1 else []
     return np.unique(np.round([scores.min(), *inner, scores.max()], 6))

@@ -1,5 +1,6 @@
 """The gradient on a GPU. A bLSTM's step is bound by kernel launches, so they are replayed as CUDA graphs."""
 
+import copy
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -108,7 +109,7 @@ class Replayed:
         self._can_record, self._recordings = False, {}
 
     def _record(self, example: Inputs) -> "_Recording":
-        inputs = Inputs(*(each.clone() if isinstance(each, Tensor) else each for each in example))
+        inputs = copy.deepcopy(example)
         forward, backward = torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()
         # No two passes overlap, so all share their memory. The data loader's thread may go on meanwhile.
         pool = next((each.forward_graph.pool() for each in self._recordings.values()), None)
@@ -141,7 +142,7 @@ class _Recording:
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         for fixed, given in zip(self.inputs, inputs, strict=True):
-            if isinstance(fixed, Tensor):
+            if isinstance(fixed, Tensor) and isinstance(given, Tensor):
                 fixed.copy_(given)
         self.forward_graph.replay()
         return self.logits, self.lengths
