@@ -82,12 +82,30 @@ def has_weights(folder: Path) -> bool:
     return any(any(folder.glob(pattern)) for pattern in _WEIGHTS)
 
 
+def share_weights(folder: PathLike) -> None:
+    """Give the weights their config's mode: safetensors ignores the umask, and lets only the owner read."""
+    for weights in Path(folder).glob("*.safetensors"):
+        shutil.copymode(Path(folder, CONFIG_FILE), weights)
+
+
 def copy_companions(source: PathLike, target: PathLike) -> None:
-    """Copy the card, the tokenizer and the feature settings, where `target` has none of its own."""
+    """Copy the card, the tokenizer and the feature settings, where `target` has none of its own.
+
+    The card of another model that was saved there goes, since its data and results are not this one's.
+    """
     Path(target).mkdir(parents=True, exist_ok=True)
+    if any(earlier := _origin(target)) and earlier != _origin(source):
+        for name in (CARD_FILE, FACTS_FILE, STAGES_FILE):
+            Path(target, name).unlink(missing_ok=True)
     for name in COMPANIONS:
         if (file := Path(source, name)).is_file() and not Path(target, name).exists():
             shutil.copyfile(file, Path(target, name))
+
+
+def _origin(folder: PathLike) -> tuple[Any, ...]:
+    """Say how the model in a folder was made."""
+    record = read_json(Path(folder, FACTS_FILE), {})
+    return read_json(Path(folder, STAGES_FILE)), record.get("command"), record.get("base"), record.get("data")
 
 
 def hub_options(options: Mapping[str, Any]) -> dict[str, Any]:

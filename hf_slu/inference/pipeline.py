@@ -40,7 +40,7 @@ class SLUPipeline(Publishable, Pipeline):
         sampling_rate: The rate of bare arrays; by default, the model's.
         channel: Hear only this channel, numbered from 0.
         chunk_length_s: The longest stretch that the network hears at once.
-        batch_size: Clips or chunks that the network hears together. It never changes a result.
+        batch_size: Clips or chunks that the network hears together. Results differ only by rounding.
         greedy: Take the network's best symbols, without the language model. Scores are then uncalibrated.
         values: For a slot or label, values in place of its own: a list, or the synonyms of each.
         n_best: Also give this many `alternatives`, each with its `text` and `posterior`.

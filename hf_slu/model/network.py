@@ -17,7 +17,7 @@ from hf_slu.model.configuration import InstalledCode, SLUConfig
 from hf_slu.model.front_ends import Convolutions, PretrainedEncoder
 from hf_slu.model.layers import BidirectionalLayer, Dropout, MaskedBatchNorm, length_mask
 from hf_slu.model.part_folders import copy_parts, find_home
-from hf_slu.model_folder import hub_options, part_folders
+from hf_slu.model_folder import hub_options, part_folders, share_weights
 
 IGNORED_LABEL = -100
 _IMPOSSIBLE_LOGIT = -1e4
@@ -87,6 +87,7 @@ class SLUForCTC(InstalledCode, PreTrainedModel):
     def save_pretrained(self, save_directory: PathLike, **kwargs: Any) -> None:
         copy_parts(self.part_folders, save_directory, self.home)
         super().save_pretrained(save_directory, **kwargs)
+        share_weights(save_directory)
 
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.Conv2d | nn.LSTM | nn.Linear):

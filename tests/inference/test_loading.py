@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -65,6 +66,27 @@ print(json.dumps(slu("clip.wav")))
         file.read_text() for file in tone_model.glob("*.py")
     ]
     assert copy.model.config.auto_map == slu.model.config.auto_map
+
+
+@pytest.mark.parametrize("umask", [0o022, 0o077])
+def test_every_saved_file_follows_the_umask(slu, tmp_path, umask):
+    earlier = os.umask(umask)
+    try:
+        slu.save_pretrained(tmp_path)
+    finally:
+        os.umask(earlier)
+    assert {file.stat().st_mode & 0o777 for file in tmp_path.rglob("*.*")} == {0o666 & ~umask}
+
+
+def test_saving_replaces_the_card_of_another_model_and_keeps_its_own(slu, tone_model, tmp_path):
+    (tmp_path / "card.json").write_text('{"command": "adapt", "data": ["ferries"]}')
+    (tmp_path / "README.md").write_text("It was made from ferries.")
+    slu.save_pretrained(tmp_path)
+    for name in ("card.json", "README.md"):
+        assert (tmp_path / name).read_text() == (tone_model / name).read_text()
+    (tmp_path / "README.md").write_text("Mine.")
+    slu.save_pretrained(tmp_path)
+    assert (tmp_path / "README.md").read_text() == "Mine."
 
 
 def test_loading_runs_no_code_from_the_folder(tone_model, tmp_path):
