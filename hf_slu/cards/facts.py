@@ -126,8 +126,9 @@ class Facts:
         encoder = (self.config.get("encoder_config") or {}).get("model_type", "")
         return ["onnx"] * self.is_exported + ["parakeet"] * encoder.startswith("parakeet")
 
-    def is_outdated(self, scores: Scores) -> bool:
-        return scores.parts_digest not in (None, self.parts_digest)
+    def caveat(self, scores: Scores) -> str:
+        is_current = scores.parts_digest in (None, self.parts_digest)
+        return "" if is_current else " (before the model last changed)"
 
 
 def _digest(folder: Path, files: Sequence[str]) -> str:

@@ -50,6 +50,6 @@ def _results(facts: Facts) -> Iterator[EvalResult]:
                 dataset_split=scores.split,
                 dataset_config=scores.condition or None,
                 metric_type=_METRIC_TYPES.get(name, name),
-                metric_name=FIGURES[name].title,
+                metric_name=FIGURES[name].title + facts.caveat(scores),
                 metric_value=round(value, 4) if name.endswith("nce") else round(100 * value, 2),
             )

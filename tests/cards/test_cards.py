@@ -112,6 +112,8 @@ def test_results_stay_and_say_when_the_model_has_changed_since(folder):
     refresh_card(put(folder, {"language_model/settings.json": {"nestings": []}}))
     assert results(folder)["acme/ferries", "test", "concept_error_rate"] == 40
     assert "(before the model last changed) | Concept error rate (CER) 40.0% |" in card(folder).text
+    marked = {r.dataset_split for r in card(folder).data.eval_results if "last changed" in r.metric_name}
+    assert marked == {"test"}
 
 
 def test_the_base_models_licence_is_passed_on_and_no_path(folder, tmp_path):
