@@ -14,11 +14,11 @@ from transformers.utils import logging as transformers_logging
 
 from hf_slu.errors import SLUError, located
 from hf_slu.files import PathLike
-from hf_slu.model.configuration import SLUConfig
 from hf_slu.model.feature_extraction import SLUFeatureExtractor, pad
 from hf_slu.model.front_ends import PretrainedEncoder, encoder_of
 from hf_slu.model.network import SLUForCTC
 from hf_slu.model.tokenization import SLUTokenizer
+from hf_slu.model_folder import SPEECH, TAGGER, THEMES
 
 # Training masks the input itself, and every process must use every layer.
 _ENCODER_OVERRIDES = {
@@ -42,7 +42,9 @@ class SpeechModel:
     def load(cls, name: PathLike, **hub: Any) -> "SpeechModel":
         """`hub` may hold a `revision`, `token`, `cache_dir` and `local_files_only`."""
         with opening(name) as source:
-            if not is_ours(source, **hub):
+            if (kind := model_type(source, **hub)) in (TAGGER, THEMES):
+                raise SLUError("this model reads text, and a speech model is needed here")
+            if kind != SPEECH:
                 raise SLUError("not an hf_slu model: it has no config.json of that type")
             network = SLUForCTC.from_pretrained(source, **hub)
             home = network.home  # So that all three are of one revision.
@@ -83,8 +85,12 @@ class Encoder:
         return cls(front_end, extractor, _measure_stride(front_end, extractor))
 
 
-def is_ours(source: str, **hub: Any) -> bool:
-    return PreTrainedConfig.get_config_dict(source, **hub)[0].get("model_type") == SLUConfig.model_type
+def model_type(source: str, **hub: Any) -> str | None:
+    return PreTrainedConfig.get_config_dict(source, **hub)[0].get("model_type")
+
+
+def is_ours(source: str) -> bool:
+    return model_type(source) == SPEECH
 
 
 def adjust_for_training(config: Any, layers: int | None = None) -> None:

@@ -98,6 +98,8 @@ def _probes(model: SpeechModel) -> list[Clip]:
 
 def _recordings(model: SpeechModel, data: Data) -> list[Clip]:
     config, rows, clips = model.network.config, load_split(data, "validation", read_text=False), []
+    if not rows:
+        raise SLUError("the data has no recording to check the copy on")
     for row in random.Random(0).sample(rows, min(len(rows), _MOST_RECORDINGS)):
         recording = read_recording(row, config, None, None)
         samples = recording.sides[0].samples[: round(DEFAULT_CHUNK_SECONDS * config.sampling_rate)]

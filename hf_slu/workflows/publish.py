@@ -78,9 +78,6 @@ def _check_complete(folder: Path) -> None:
 
 
 def _left_behind(folder: Path, upload: Upload) -> list[str]:
-    entries = [
-        *folder.iterdir(),
-        *(entry for part in upload.parts or () for entry in (folder / part).iterdir()),
-    ]
-    sent = {path for name in upload.files for path in (Path(name), *Path(name).parents)}
-    return sorted(name.as_posix() for entry in entries if (name := entry.relative_to(folder)) not in sent)
+    subfolders = {parent for name in upload.files for parent in Path(name).parents}
+    entries = {entry.relative_to(folder) for each in subfolders for entry in (folder / each).iterdir()}
+    return sorted({entry.as_posix() for entry in entries - subfolders} - {*upload.files})

@@ -126,6 +126,15 @@ def test_a_copy_that_differs_is_not_kept(tone_model, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_text_model_and_empty_data_are_refused_as_such(tone_model, tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "hf_slu_themes"}')
+    with pytest.raises(SLUError, match="this model reads text"):
+        export(tmp_path, tmp_path / "copy")
+    (tmp_path / "empty.jsonl").touch()
+    with pytest.raises(SLUError, match="the data has no recording"):
+        export(tone_model, tmp_path / "copy", data=tmp_path / "empty.jsonl")
+
+
 def test_a_copy_is_neither_exported_again_nor_trained(exported, small_corpus, tmp_path):
     with pytest.raises(SLUError, match="already an ONNX copy"):
         export(exported, tmp_path / "again")

@@ -56,6 +56,14 @@ def test_the_model_goes_whole_and_nothing_else_does(hub, model, tone_model, tone
     assert f'model="{REPO}"' in card.text and card.data.eval_results
 
 
+def test_a_file_left_behind_deep_in_a_part_is_named(model):
+    (model / "values" / "more").mkdir()
+    for name in ("sent.json", "kept.csv"):
+        (model / "values" / "more" / name).write_text("{}")
+    errors = hf_slu_command("publish", model, REPO, "--dry-run").errors
+    assert "not sent: trained_rows.npy, training, values/more/kept.csv\n" in errors
+
+
 def test_the_list_comes_before_anything_is_sent(hub, tone_model):
     run = hf_slu_command("publish", tone_model, REPO, "--dry-run")
     assert all(name in run.errors for name in names_in(tone_model)) and "hold phrases" in run.errors
