@@ -1,6 +1,7 @@
 """The tagger and the theme classifier behind one interface."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -66,11 +67,21 @@ def understand(
     """Yield each row's result in order, or the error that came in place of its transcript."""
     size = len(rows) if model.by_conversation else _HEARD_TOGETHER if is_heard else _TYPED_TOGETHER
     pairs = zip(rows, transcripts, strict=True)
-    while batch := list(islice(pairs, size)):
-        read = [(row, given) for row, given in batch if isinstance(given, Transcript)]
-        with collector_paused():
-            results = iter(model.results([row for row, _ in read], [given for _, given in read]))
-        yield from (given if isinstance(given, SLUError) else next(results) for _, given in batch)
+    while True:
+        # Reading text leaves no cycles to collect; a recogniser might.
+        with nullcontext() if is_heard else collector_paused():
+            outcomes = _outcomes(model, list(islice(pairs, size)))
+        if not outcomes:
+            return
+        yield from outcomes
+
+
+def _outcomes(
+    model: TextModel, batch: Sequence[tuple[Utterance, Transcript | SLUError]]
+) -> list[dict[str, Any] | SLUError]:
+    read = [(row, given) for row, given in batch if isinstance(given, Transcript)]
+    results = iter(model.results([row for row, _ in read], [given for _, given in read]) if read else ())
+    return [given if isinstance(given, SLUError) else next(results) for _, given in batch]
 
 
 @dataclass(frozen=True)

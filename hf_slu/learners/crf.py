@@ -5,14 +5,15 @@ crashes the process.
 """
 
 import json
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain, pairwise, repeat
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from itertools import accumulate, chain, count, pairwise, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save
 from scipy.sparse import csr_array
@@ -23,6 +24,8 @@ from hf_slu.learners.damage import loading
 
 Features = Sequence[str] | dict[str, float]
 """What holds at one position: names, or names with real values."""
+Bundle = str
+"""Names that hold together at many positions, such as those of one word: one a line."""
 
 _NAMES_FILE, _WEIGHTS_FILE = "crf.json", "crf.safetensors"
 
@@ -105,25 +108,67 @@ class CRF:
     def label(self, sequences: Sequence[Sequence[Features]]) -> list[Labelling]:
         return [Labelling.best(self._chain, each, self.labels) for each in self._emissions(sequences)]
 
+    def label_bundles(self, sequences: Sequence[Sequence[Sequence[Bundle]]]) -> list[Labelling]:
+        """Label as if each position had all its bundles' names. Each distinct bundle is scored once."""
+        positions = list(chain.from_iterable(sequences))
+        bundles: dict[Bundle, int] = defaultdict(count().__next__)
+        ends = _ends(map(len, positions))
+        numbers = np.fromiter(map(bundles.__getitem__, chain.from_iterable(positions)), int, ends[-1])
+        held = csr_array((np.ones(len(numbers), np.float32), numbers, ends), (len(positions), len(bundles)))
+        scores = self._scores(names_in(bundles), _ends(bundle.count("\n") + 1 for bundle in bundles))
+        emissions = _cut(held @ scores, sequences)
+        return [Labelling.best(self._chain, each, self.labels) for each in emissions]
+
     def marginals(self, sequences: Sequence[Sequence[Features]]) -> list[Scores]:
         """Give each sequence's probabilities, with a row for each position and a column for each label."""
         return [self._chain.marginals(each) for each in self._emissions(sequences)]
 
     def _emissions(self, sequences: Sequence[Sequence[Features]]) -> Iterator[Scores]:
         positions = list(chain.from_iterable(sequences))
-        ends = np.fromiter(accumulate(map(len, positions), initial=0), int)
-        rows = np.fromiter(map(self._rows.get, chain.from_iterable(positions), repeat(-1)), int, ends[-1])
-        values = np.ones(len(rows), np.float32)
-        for at, features in enumerate(positions):
-            if isinstance(features, dict):
-                values[ends[at] : ends[at + 1]] = list(features.values())
-        known = rows >= 0
-        ends = np.append(0, known.cumsum())[ends]
-        present = csr_array(
-            (values[known], rows[known], ends), shape=(len(positions), self._weights.shape[0])
+        values = chain.from_iterable(
+            each.values() if isinstance(each, dict) else repeat(1, len(each)) for each in positions
         )
-        scores = (present @ self._weights).toarray().astype(np.float64)
-        return (scores[start:stop] for start, stop in pairwise(accumulate(map(len, sequences), initial=0)))
+        names, ends = chain.from_iterable(positions), _ends(map(len, positions))
+        return _cut(self._scores(names, ends, np.fromiter(values, np.float32)), sequences)
+
+    def _scores(self, names: Iterable[str], ends: NDArray, values: NDArray | None = None) -> NDArray:
+        """Give a row of scores for each group of names, whose `values` are 1 by default."""
+        rows = np.fromiter(map(self._rows.get, names, repeat(-1)), int, ends[-1])
+        scores, weights = np.zeros((len(ends) - 1, len(self.labels)), np.float32), self._weights
+        values = np.ones(len(rows), np.float32) if values is None else values
+        _add_weights(scores, rows, values, ends, weights.indptr, weights.indices, weights.data)
+        return scores
+
+
+def names_in(bundles: Iterable[Bundle]) -> list[str]:
+    return "\n".join(bundles).split("\n")
+
+
+@njit(cache=True, nogil=True)
+def _add_weights(
+    scores: NDArray,
+    rows: NDArray,
+    values: NDArray,
+    ends: NDArray,
+    starts: NDArray,
+    labels: NDArray,
+    weights: NDArray,
+) -> None:
+    for group in range(len(scores)):
+        for at in range(ends[group], ends[group + 1]):
+            row, value = rows[at], values[at]
+            if row >= 0:
+                for entry in range(starts[row], starts[row + 1]):
+                    scores[group, labels[entry]] += value * weights[entry]
+
+
+def _ends(lengths: Iterable[int]) -> NDArray[np.int64]:
+    return np.fromiter(accumulate(lengths, initial=0), int)
+
+
+def _cut(scores: NDArray[np.float32], sequences: Sequence[Sized]) -> Iterator[Scores]:
+    spans = pairwise(accumulate(map(len, sequences), initial=0))
+    return (scores[start:stop].astype(np.float64) for start, stop in spans)
 
 
 class _Numbering(dict[str, str]):

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress, pairwise
 
+from hf_slu.learners.crf import Bundle
 from hf_slu.tagger.levels import OUTSIDE, from_levels
 from hf_slu.tagger.sentences import Sentence, Token
 
@@ -15,7 +16,8 @@ _EDGE = Token("", "")
 _MAX_CUES, _MIN_CUE_COUNT = 150, 5
 _CUE_REACH = 20
 _MAX_PHRASE_WORDS = 8
-_MAX_REMEMBERED_TOKENS = 2**15
+_THIRD_LETTERS = re.compile("(?<=XX)X+|(?<=xx)x+")
+_MAX_REMEMBERED = 2**15
 
 
 @dataclass(frozen=True)
@@ -60,65 +62,64 @@ class Lexicon:
         }
 
 
-def features(sentence: Sentence, lexicon: Lexicon) -> list[list[str]]:
-    """Name what holds at each token."""
+def features(sentence: Sentence, lexicon: Lexicon) -> list[list[Bundle]]:
+    """Name what holds at each token, in bundles that other tokens have too."""
     padded = [_EDGE] * _REACH + list(sentence.tokens) + [_EDGE] * _REACH
     traits, around = [*map(_traits, padded)], [token.form for token in padded]
-    rows = []
-    for at in range(len(sentence.tokens)):
-        a, b, c, d, e = around[at : at + 5]
-        rows.append(
-            [
-                *(
-                    traits[at][0]
-                    + traits[at + 1][1]
-                    + traits[at + 2][2]
-                    + traits[at + 3][3]
-                    + traits[at + 4][4]
-                ),
-                *(f"-2 -1={a} {b}", f"-1 0={b} {c}", f"0 1={c} {d}", f"1 2={d} {e}"),
-            ]
-        )
-    forms = around[_REACH:-_REACH]
-    _add_cues(rows, forms, lexicon.cues)
+    forms, pairs = around[_REACH:-_REACH], [*map(" ".join, pairwise(around))]
+    rows = [
+        [
+            *(traits[at][0], traits[at + 1][1], traits[at + 2][2], traits[at + 3][3], traits[at + 4][4]),
+            f"-2 -1={pairs[at]}\n-1 0={pairs[at + 1]}\n0 1={pairs[at + 2]}\n1 2={pairs[at + 3]}",
+            cues,
+        ]
+        for at, cues in enumerate(_cues(forms, lexicon.cues))
+    ]
     for start, stop, labels in lexicon.matches(forms):
         for at in range(start, stop):
-            place = f"{'B' if at == start else 'I'}{'E' if at == stop - 1 else 'M'}"
-            rows[at] += [f"known {place} {label}" for label in labels]
+            rows[at].append(_known(at == start, at == stop - 1, *labels))
     for name, cells in sentence.columns.items():
         for row, before, cell, after in zip(rows, ["", *cells], cells, [*cells[1:], ""], strict=False):
-            row += (f"{name} -1={before}", f"{name} 0={cell}", f"{name} 1={after}")
+            row.append(f"{name} -1={before}\n{name} 0={cell}\n{name} 1={after}")
     return rows
 
 
-def _add_cues(rows: list[list[str]], forms: Sequence[str], cues: frozenset[str]) -> None:
+def _cues(forms: Sequence[str], cues: frozenset[str]) -> Iterator[Bundle]:
     """A long name hides the words that introduce it from the window, and a verb may be further still."""
-    found = [form if form in cues else None for form in forms]
-    for at, row in enumerate(rows):
-        before = list(filter(None, found[max(at - _CUE_REACH, 0) : at]))
-        after = list(filter(None, found[at + 1 : at + 1 + _CUE_REACH]))
-        left, right = before[-1] if before else "", after[0] if after else ""
-        row += (f"left={left}", f"right={right}", f"between={left} {right}")
-        row += [f"cue={cue}" for cue in dict.fromkeys(before + after)]
+    is_cue = [form in cues for form in forms]
+    found, counts = [*compress(forms, is_cue)], [0, *accumulate(is_cue)]
+    # A token's cues within reach are `found[first:before]` and `found[after:last]`.
+    firsts, lasts = [0] * _CUE_REACH + counts, counts[_CUE_REACH + 1 :] + [len(found)] * (_CUE_REACH + 1)
+    bundle, previous = "", None
+    for bounds in zip(firsts, counts, counts[1:], lasts, strict=False):
+        if bounds != previous:
+            first, before, after, last = previous = bounds
+            left, right = found[before - 1] if first < before else "", found[after] if after < last else ""
+            each = "\ncue=".join(["", *dict.fromkeys(found[first:before] + found[after:last])])
+            bundle = f"left={left}\nright={right}\nbetween={left} {right}{each}"
+        yield bundle
 
 
-@lru_cache(_MAX_REMEMBERED_TOKENS)
-def _traits(token: Token) -> tuple[tuple[str, ...], ...]:
+@lru_cache(_MAX_REMEMBERED)
+def _known(is_first: bool, is_last: bool, *labels: str) -> Bundle:
+    place = f"{'B' if is_first else 'I'}{'E' if is_last else 'M'}"
+    return "\n".join(f"known {place} {label}" for label in labels)
+
+
+@lru_cache(_MAX_REMEMBERED)
+def _traits(token: Token) -> tuple[Bundle, ...]:
     """Give the token's features at each offset of the window; the nearer it is, the more it tells."""
     form, shape = token.form, _shape(token.written)
     far = [f"word={form}"]
     near = [*far, f"shape={shape}", f"prefix={form[:3]}", f"suffix={form[-3:]}", f"mark={token.mark}"]
-    own = [
-        *near,
-        *(f"{end}{n}={affix}" for n in (1, 2, 4) for end, affix in (("^", form[:n]), ("$", form[-n:]))),
-    ]
-    return tuple(
-        tuple(f"{offset} {trait}" for trait in traits)
-        for offset, traits in enumerate((far, near, own, near, far), -_REACH)
-    )
+    own = [*near]
+    for n in (1, 2, 4):
+        own += (f"^{n}={form[:n]}", f"${n}={form[-n:]}")
+    offsets = {"-2 ": far, "-1 ": near, "0 ": own, "1 ": near, "2 ": far}
+    return tuple([offset + f"\n{offset}".join(traits) for offset, traits in offsets.items()])
 
 
 def _shape(written: str) -> str:
     """`McCoy` is `XxXxx`, and `2024` is `9999`."""
     kinds = ("X" if c.isupper() else "x" if c.isalpha() else "9" if c.isdigit() else c for c in written[:20])
-    return re.sub(r"([Xx])\1\1+", r"\1\1", "".join(kinds))
+    return _THIRD_LETTERS.sub("", "".join(kinds))

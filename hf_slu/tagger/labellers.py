@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from hf_slu.learners.crf import CRF, Labelling
+from hf_slu.learners.crf import CRF, Labelling, names_in
 from hf_slu.tagger.features import Lexicon, features
 from hf_slu.tagger.sentences import Sentence
 
@@ -52,7 +52,7 @@ class CRFLabeller:
         (folder / _LEXICON_FILE).write_text(json.dumps(saved))
 
     def label(self, sentences: Sequence[Sentence]) -> list[Labelling]:
-        return self.crf.label([features(sentence, self.lexicon) for sentence in sentences])
+        return self.crf.label_bundles([features(sentence, self.lexicon) for sentence in sentences])
 
 
 def _with_features(examples: Sequence[Example]) -> Iterator[tuple[list[list[str]], Sequence[str]]]:
@@ -62,6 +62,10 @@ def _with_features(examples: Sequence[Example]) -> Iterator[tuple[list[list[str]
         others = (example[:2] for index, example in enumerate(examples) if index % _FOLDS != fold)
         lexicon = Lexicon(cues, Lexicon.fit(others).phrases)
         for index, (sentence, labels, heard) in enumerate(examples[fold::_FOLDS]):
-            yield features(sentence, lexicon), labels
+            yield _names(sentence, lexicon), labels
             if index % HEARD_EVERY == 0 and heard != sentence:
-                yield features(heard, lexicon), labels
+                yield _names(heard, lexicon), labels
+
+
+def _names(sentence: Sentence, lexicon: Lexicon) -> list[list[str]]:
+    return [names_in(bundles) for bundles in features(sentence, lexicon)]

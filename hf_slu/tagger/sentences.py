@@ -130,7 +130,8 @@ def _tokens(word: str, language: str | None) -> tuple[Token, ...]:
 
 def _pieces(word: str, language: str | None) -> list[str]:
     """Cut a word at its joints, if that leaves what is said unchanged: `d'Arles`, but not `don't`."""
-    pieces = _JOINT.split(word)
+    if len(pieces := _JOINT.split(word)) == 1:
+        return pieces
     said = tuple(form for piece in pieces for form in normalize_word(piece, language))
     return pieces if said == normalize_word(word, language) else [word]
 

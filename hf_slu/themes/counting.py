@@ -27,3 +27,38 @@ def frequencies(rows: Iterable[Sequence[str]], columns: Numbering, *, grow: bool
         lengths.append(len(names))
     shares = np.array(counts) / np.repeat(lengths, np.diff(ends))
     return sparse.csr_array((shares, np.array(indices), np.array(ends)), shape=(len(lengths), len(columns)))
+
+
+class LetterRuns:
+    """Gives the `frequencies` of a text's runs of letters, by their hashes: no string is made for any."""
+
+    def __init__(self, columns: Numbering, orders: Sequence[int]) -> None:
+        self._orders, self._width = orders, len(columns)
+        # The empty name hashes to 0, below every run.
+        names = ["", *(name for name in columns if len(name) in orders)]
+        self._factors = np.random.default_rng(0).integers(2**64, size=max(orders), dtype=np.uint64)
+        letters = np.array(names, f"U{max(orders)}").view(np.uint32).reshape(len(names), -1)
+        hashes = letters @ self._factors
+        order = hashes.argsort()
+        self._hashes, self._columns = hashes[order], np.array([columns.get(name, 0) for name in names])[order]
+
+    def frequencies(self, texts: Sequence[str]) -> sparse.csr_array:
+        lengths = np.array([*map(len, texts)], int)
+        letters = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
+        owners = np.repeat(np.arange(len(texts)), lengths)
+        remaining = lengths.cumsum()[owners] - np.arange(len(letters))
+        hashes, rows, runs = np.zeros(len(letters), np.uint64), [], []
+        for order, factor in enumerate(self._factors, 1):
+            hashes += np.roll(letters, 1 - order).astype(np.uint64) * factor
+            if order in self._orders:
+                rows.append(owners[remaining >= order])
+                runs.append(hashes[remaining >= order])
+        row, run = np.concatenate(rows), np.concatenate(runs)
+        totals = np.bincount(row)
+        by_hash = run.argsort()  # A search is much faster in order.
+        row, run = row[by_hash], run[by_hash]
+        found = self._hashes.searchsorted(run, "right") - 1
+        known = self._hashes[found] == run
+        row, column = row[known], self._columns[found[known]]
+        shares = (1 / totals[row]).astype(np.float32)
+        return sparse.csr_array((shares, (row, column)), shape=(len(texts), self._width))

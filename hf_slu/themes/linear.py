@@ -7,6 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hf_slu.text.tagged import TaggedText
-from hf_slu.themes.counting import Numbering, frequencies, numbered
+from hf_slu.themes.counting import LetterRuns, Numbering, frequencies, numbered
 
 Ngrams = Callable[[TaggedText], list[str]]
 
@@ -29,14 +30,19 @@ _MAX_WEIGHTS = 10_000_000
 def word_ngrams(text: TaggedText) -> list[str]:
     tokens = list(text.tokens())
     sequences = (tokens, text.words) if text.concepts else (tokens,)
-    bigrams = (" ".join(pair) for sequence in sequences for pair in pairwise(["^", *sequence, "$"]))
+    bigrams = [f"{a} {b}" for sequence in sequences for a, b in pairwise(["^", *sequence, "$"])]
     return [*tokens, *bigrams, f"length {min(len(text.words), _LONG_SENTENCE)}"]
 
 
 def letter_ngrams(text: TaggedText) -> list[str]:
-    """Some outlive a misheard word. Capitals keep them apart from words, which are in lower case."""
-    letters = f"_{'_'.join(text.words).upper()}_"
+    """Some outlive a misheard word."""
+    letters = _letters(text)
     return [letters[at : at + order] for order in _LETTER_ORDERS for at in range(len(letters) - order + 1)]
+
+
+def _letters(text: TaggedText) -> str:
+    """Capitals keep their runs apart from words, which are in lower case."""
+    return f"_{'_'.join(text.words).upper()}_"
 
 
 ALL_NGRAMS = (word_ngrams, letter_ngrams)
@@ -61,7 +67,7 @@ class IntentClassifier:
         from sklearn.svm import LinearSVC  # Slow to import; only fitting needs it.
 
         seen: Numbering = {}
-        vectors = _vectors(texts, kinds, seen, grow=True)
+        vectors = _vectors([frequencies(map(kind, texts), seen, grow=True) for kind in kinds])
         uses = np.bincount(vectors.indices, minlength=len(seen))
         kept = np.sort(np.argsort(-uses, kind="stable")[: _MAX_WEIGHTS // len(intents)])
         rarities = 1 + np.log(len(texts) / uses[kept])
@@ -88,17 +94,20 @@ class IntentClassifier:
         np.save(folder / _WEIGHTS_FILE, self.weights)
 
     def scores(self, texts: Sequence[TaggedText]) -> NDArray[np.float32]:
-        return _vectors(texts, ALL_NGRAMS, self.features) @ self.weights[:-1] + self.weights[-1]
+        words = frequencies(map(word_ngrams, texts), self.features)
+        letters = self._letter_runs.frequencies([*map(_letters, texts)])
+        return _vectors([words, letters]) @ self.weights[:-1] + self.weights[-1]
 
     def classify(self, text: TaggedText) -> str:
         return self.intents[int(self.scores([text]).argmax())]
 
+    @cached_property
+    def _letter_runs(self) -> LetterRuns:
+        return LetterRuns(self.features, _LETTER_ORDERS)
 
-def _vectors(
-    texts: Sequence[TaggedText], kinds: Sequence[Ngrams], features: Numbering, grow: bool = False
-) -> sparse.csr_array:
+
+def _vectors(parts: Sequence[sparse.csr_array]) -> sparse.csr_array:
     """Give the root of each n-gram's share of its kind, so that a sentence and an hour's talk weigh alike."""
-    parts = [frequencies(map(kind, texts), features, grow=grow) for kind in kinds]
     for part in parts:
-        part.resize(len(texts), len(features))
+        part.resize(parts[-1].shape)
     return sum(parts[1:], parts[0]).sqrt()

@@ -72,3 +72,10 @@ def test_a_damaged_file_is_refused(crf, tmp_path, damage):
         save_file(arrays | {damage: arrays["indices"] + 10**6 if damage == "indices" else np.zeros(2)}, file)
     with pytest.raises(SLUError, match="cannot be loaded"):
         CRF.load(tmp_path)
+
+
+def test_bundles_label_like_their_names():
+    crf = CRF.fit([([["a", "b"], ["c"]], ["X", "Y"]), ([["c", "b"], ["a"]], ["Y", "Z"])])
+    bundled = crf.label_bundles([[["a\nb"], ["c\nnew", "a\nb"]], [], [["c", "b"]]])
+    named = crf.label([[["a", "b"], ["c", "new", "a", "b"]], [], [["c", "b"]]])
+    assert bundled == [(labels, pytest.approx(probabilities)) for labels, probabilities in named]

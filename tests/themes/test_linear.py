@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from hf_slu.text.tagged import TaggedText
+from hf_slu.themes.counting import LetterRuns, frequencies
 from hf_slu.themes.linear import IntentClassifier
 
 EXAMPLES = {
@@ -24,6 +27,16 @@ def test_new_sentences_get_their_intent_after_saving(tmp_path, intents):
         "hours": "when does it close",
     }
     assert [classifier.classify(TaggedText.parse(unseen[name])) for name in intents] == intents
+
+
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(st.lists(st.text("ABÉ語😀_", max_size=12), min_size=1, max_size=5))
+def test_hashed_runs_of_letters_count_like_named_ones(texts):
+    runs = [[text[at : at + n] for n in (2, 3) for at in range(len(text) - n + 1)] for text in texts]
+    columns = {"a longer name": 0}
+    frequencies(runs[::2], columns, grow=True)
+    found = LetterRuns(columns, (2, 3)).frequencies(texts)
+    assert found.toarray() == pytest.approx(frequencies(runs, columns).toarray(), abs=1e-6)
 
 
 def test_a_lone_intent_is_always_given():
