@@ -15,6 +15,7 @@ from transformers import AutoModel, AutoTokenizer
 from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
 from hf_slu.model.loading import opening
+from hf_slu.model_folder import share_weights
 from hf_slu.progress import track
 from hf_slu.tagger.neural import device
 from hf_slu.tagger.sentences import Sentence
@@ -58,6 +59,7 @@ class TextEncoder(nn.Module):
     def save(self, folder: Path) -> None:
         with opening(folder):
             self.model.save_pretrained(folder)
+            share_weights(folder)
             self.tokenizer.save_pretrained(folder)
 
     def forward(self, sentences: Sequence[Sentence]) -> list[Tensor]:
