@@ -101,6 +101,6 @@ class _Themes:
         texts = [TaggedText(transcript.words) for transcript in transcripts]
         found = self.classifier.predict(texts, [*map(conversation_of, rows)])
         return [
-            transcript.result(text, theme, score)
+            {"intent": theme, "score": score} | transcript.result(text, theme, score)  # Before the long text.
             for transcript, text, (theme, score) in zip(transcripts, texts, found, strict=True)
         ]

@@ -13,7 +13,7 @@ from hf_slu.corpora.manifest import growing_manifest, write_manifest
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
 from hf_slu.files import PathLike, atomic_path
-from hf_slu.model_folder import CONFIG_FILE, SPEECH, fetch, read_config
+from hf_slu.model_folder import CONFIG_FILE, SPEECH, THEMES, fetch, read_config
 from hf_slu.progress import track
 from hf_slu.workflows.predict_inputs import Inputs, check_output
 from hf_slu.workflows.predictors import (
@@ -88,7 +88,8 @@ def stream_predictions(
         check_output(output, inputs)
     elif copy_audio:
         raise SLUError("--copy-audio needs --output, since the files go beside it")
-    is_speech = read_config(fetch(model, [CONFIG_FILE]))["model_type"] == SPEECH
+    model_type = read_config(fetch(model, [CONFIG_FILE]))["model_type"]
+    is_speech = model_type == SPEECH
     if is_speech and asr:
         raise SLUError(f"{model} hears audio by itself; --asr is for a tagger or a theme classifier")
     hears = bool(is_speech or asr)
@@ -107,6 +108,8 @@ def stream_predictions(
                 if asr
                 else text_predictor(fetch(model), options)
             )
+        if model_type == THEMES and output and Path(output).suffix.lower() in (".csv", ".tsv"):
+            predictor = replace(predictor, unwritten=["words"])  # Too long for a spreadsheet's cell.
         yield from _predictions(predictor, given.rows, output, copy_audio, on_failure)
     if is_main_process():
         for failure in given.missing:
@@ -137,7 +140,8 @@ def _predictions(
             except SLUError as failure:
                 on_failure(failure)
                 continue
-            write(prediction := {**_kept_fields(row, predictor), **result, **predictor.recorded})
+            prediction = {**_kept_fields(row, predictor), **result, **predictor.recorded}
+            write({name: cell for name, cell in prediction.items() if name not in predictor.unwritten})
             yield prediction
 
 

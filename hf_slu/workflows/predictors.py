@@ -23,12 +23,16 @@ _ROWS_BETWEEN_GATHERS = 256
 
 @dataclass(frozen=True)
 class Predictor:
-    """`kept` names the input's other fields that a prediction keeps, and `recorded` is added to each."""
+    """`kept` names the input's other fields that a prediction keeps, and `recorded` is added to each.
+
+    `unwritten` names the fields that stay out of the output file.
+    """
 
     stream: Callable[[Sequence[Utterance]], Iterator[dict[str, Any] | SLUError]]
     language: str | None
     kept: Sequence[str]
     recorded: Mapping[str, Any] = field(default_factory=dict)
+    unwritten: Sequence[str] = ()
 
 
 def speech_predictor(model: PathLike, options: Mapping[str, Any]) -> Predictor:
@@ -70,7 +74,7 @@ def cascade_predictor(folder: Path, asr: PathLike, options: Mapping[str, Any]) -
         raise SLUError("a text model reads only the recogniser's best words, so gives no n_best")
     model = load_text_model(folder)
     recogniser = open_recogniser(asr, model.language, join_processes().device, **options)
-    logger.info("Reading what %s hears, not the rows' `text`.", asr)
+    logger.info("Reading the words that %s hears.", asr)
     return Predictor(
         lambda rows: understand(model, rows, _shared(recogniser.stream, rows), is_heard=True),
         model.language,

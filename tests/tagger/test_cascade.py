@@ -21,7 +21,7 @@ def test_the_cascade_gives_what_the_end_to_end_model_gives(tagger, tone_model, t
     status, _, errors = hf_slu_command(
         "predict", tagger, tone_corpus, "--asr", tone_model, "--output", tmp_path / "cascade.jsonl"
     )
-    assert (status, "hears, not the rows' `text`" in errors) == (0, True)
+    assert (status, "Reading the words that" in errors) == (0, True)
     direct = hf_slu.predict(tone_model, tone_corpus)
     for ours, theirs in zip(read_rows(tmp_path / "cascade.jsonl"), direct, strict=True):
         assert (ours.keys(), ours["words"]) == (theirs.keys(), theirs["words"])

@@ -103,6 +103,12 @@ def test_unknown_words_score_lower_than_known_ones(model):
     assert unknown["score"] < 0.6 < 0.8 < known["score"]
 
 
+def test_a_spreadsheet_has_the_theme_first_and_no_words(tmp_path, model):
+    (result,) = hf_slu.predict(model, {"text": "my parcel"}, output := tmp_path / "themes.csv")
+    header = output.read_text().splitlines()[0].split(",")
+    assert header[:3] == ["id", "intent", "score"] and "words" not in header and len(result["words"]) == 2
+
+
 def test_text_with_no_word_has_no_intent(model):
     assert intents(model, ["", "?!", "<what> refund </what>"]) == [None, None, "billing"]
 
