@@ -14,6 +14,8 @@ _APOSTROPHES = "'’‘ʼ`´′＇"  # noqa: RUF001
 _VARIANTS = str.maketrans({**dict.fromkeys(_APOSTROPHES, "'"), "œ": "oe", "\N{MINUS SIGN}": "-"})
 _UNSPOKEN = regex.compile(r"[\p{Cf}\p{Variation_Selector}]|(?<=\p{L})\((?=\p{L}+\))")
 
+_BARE_POINT = re.compile(r"(?<!\S)([-$€£]?)\.(?=\d)")
+
 _ELIDED = "(?:[cdjlmnst]|qu|jusqu|lorsqu|puisqu|quoiqu)"
 _STRAY_SPACE = re.compile(rf"(?<![\w'])({_ELIDED}) (?=' |'[aeiouyhàâéèêîôû])|\b(aujourd'|quelqu') ")
 _LETTERS = r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}]|(?<=\d)[.,:](?=\d))*"
@@ -69,6 +71,7 @@ class _Lexicon(dict[str, tuple[str, ...]]):
     def __missing__(self, written: str) -> tuple[str, ...]:
         text = unicodedata.normalize("NFKC", written.translate(_VARIANTS)).lower().translate(_VARIANTS)
         text = _STRAY_SPACE.sub(r"\1\2", unicodedata.normalize("NFKC", _UNSPOKEN.sub("", text)))
+        text = _BARE_POINT.sub(r"\g<1>0.", text)
         spoken = tuple(_WORD.findall(self._speller.spell(text) if self._speller else text))
         if len(self) > _MAX_REMEMBERED_WORDS:
             _lexicon.cache_clear()

@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 MAX_THEMES = 2_000
 FOLDS = 5
 ENOUGH_HELD_OUT = 1_000
+_LUCKY_DOCUMENTS = 2.5  # A lead that small over `ngrams`, usually the best, is chance.
 _SHARPNESS_BOUNDS = (0.01, 50.0)
 
 Unit = tuple[str, TaggedText | int]
@@ -57,7 +58,8 @@ def best_classifier(
         logger.warning("No example can be held out: the method is %s, and scores are rough.", methods[0])
         return ThemeClassifier(next(fit_each(methods, train, seed)), methods[0])
     trials = _compare(methods, folds, seed)
-    best = max(methods, key=lambda method: trials[method].accuracy)
+    head_start = _LUCKY_DOCUMENTS / sum(len(fold.held_out) for fold in folds)
+    best = max(methods, key=lambda method: trials[method].accuracy + head_start * (method == "ngrams"))
     model = trials[best].model if validation else next(fit_each([best], train, seed))
     accuracies = {method: trial.accuracy for method, trial in trials.items()}
     return ThemeClassifier(model, best, trials[best].sharpness, validation=accuracies)

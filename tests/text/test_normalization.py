@@ -108,3 +108,9 @@ def test_normalising_twice_changes_nothing(written, language):
 def test_tags_do_not_change_the_words(written, language):
     text = TaggedText.parse(written)
     assert normalize(text, language).words == normalize(TaggedText(text.words), language).words
+
+
+@pytest.mark.parametrize(("bare", "whole"), [(".5", "0.5"), ("-.25", "-0.25"), ("$.50", "$0.50")])
+@pytest.mark.parametrize("language", [None, "en", "fr"])
+def test_a_decimal_with_no_zero_keeps_its_point(bare, whole, language):
+    assert normalize(TaggedText((bare,)), language) == normalize(TaggedText((whole,)), language)
