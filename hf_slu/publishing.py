@@ -153,12 +153,10 @@ def _hub_errors() -> Iterator[None]:
 class Publishable:
     """Gives a Transformers class a `push_to_hub` that is private by default and sends a model whole."""
 
-    def save_pretrained(
-        self, save_directory: PathLike, *args: Any, push_to_hub: bool = False, **kwargs: Any
-    ) -> Any:
+    def save_pretrained(self, save_directory: PathLike, *, push_to_hub: bool = False, **kwargs: Any) -> Any:
         """Transformers' own `push_to_hub=True` would make a public repository."""
         saving = {name: value for name, value in kwargs.items() if name not in _PUSH_OPTIONS}
-        saved = super().save_pretrained(save_directory, *args, **saving)  # type: ignore[misc]
+        saved = super().save_pretrained(save_directory, **saving)  # type: ignore[misc]
         if push_to_hub:
             self.push_saved(save_directory, kwargs)
         return saved

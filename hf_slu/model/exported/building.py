@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import onnx
@@ -41,7 +41,7 @@ def build_graph(network: SLUForCTC, example: Tensor, int8: bool) -> Graph:
         shape = graph.add("Concat", graph.add("Shape", states, end=2), [1], axis=0)
         states = graph.add("Concat", states, graph.add("Expand", vectors, shape), axis=2)
     for depth, layer in enumerate(network.layers):
-        update = _recurrent(graph, layer, states, lengths)
+        update = _recurrent(graph, cast(BidirectionalLayer, layer), states, lengths)
         states = graph.add("Add", states, update) if config.residual and depth else update
         graph.output(f"hidden_states.{depth + 1}", states, _FLOAT, [batch, "steps", config.hidden_size])
     if int8:  # The head stays in float: it takes no time, and its errors would go straight to the scores.
