@@ -31,7 +31,7 @@ class Validation:
     all_blank: bool
 
     def __str__(self) -> str:
-        rates = {"WER": self.wer, "CER": self.cer, "CVER": self.u_cver}
+        rates = {"WER": self.wer, "CER": self.cer, "u-CVER": self.u_cver}
         return ", ".join(f"{name} {rate:.1%}" for name, rate in rates.items() if rate is not None)
 
 

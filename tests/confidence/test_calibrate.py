@@ -127,6 +127,12 @@ def test_with_other_values_a_result_is_no_surer_than_its_words_outside_concepts(
     assert result["score"] <= min(word["score"] for word in outside)
 
 
+def test_an_exported_copy_still_knows_its_training_rows(tone_model, tone_corpus, tmp_path):
+    hf_slu.export(tone_model, tmp_path / "copy")
+    with pytest.raises(hf_slu.SLUError, match="was trained on these"):
+        hf_slu.calibrate(tmp_path / "copy", tone_corpus / "train.jsonl")
+
+
 def test_a_language_model_is_not_tuned_on_its_own_text(model, tone_corpus):
     with pytest.raises(hf_slu.SLUError, match="its own text"):
         hf_slu.lm(model, tone_corpus / "test.jsonl", validation=tone_corpus / "test.jsonl")

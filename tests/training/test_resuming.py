@@ -26,6 +26,17 @@ class Stopped(BaseException):
     pass
 
 
+@pytest.fixture(scope="module", autouse=True)
+def two_threads():
+    """As users have, so that the halves of a batch train side by side, here and in new processes."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OMP_NUM_THREADS", "2")
+        yield
+    torch.set_num_threads(threads)
+
+
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
     return write_corpus(tmp_path_factory.mktemp("corpus"), train=16, validation=22)
