@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 SPEECH, TAGGER, THEMES = MODEL_TYPES = ("hf_slu", "hf_slu_tagger", "hf_slu_themes")
 
 CONFIG_FILE, CARD_FILE, FACTS_FILE, STAGES_FILE = "config.json", "README.md", "card.json", "stages.json"
+TRAINED_ROWS_FILE = "trained_rows.npy"  # It follows a folder's copies, but is never published.
 LICENCE_FILES = ("LICENSE", "LICENSE.md", "LICENSE.txt", "NOTICE")
 # The small files beside a network, which Transformers does not save with it.
 COMPANIONS = (
@@ -95,9 +96,9 @@ def copy_companions(source: PathLike, target: PathLike) -> None:
     """
     Path(target).mkdir(parents=True, exist_ok=True)
     if any(earlier := _origin(target)) and earlier != _origin(source):
-        for name in (CARD_FILE, FACTS_FILE, STAGES_FILE):
+        for name in (CARD_FILE, FACTS_FILE, STAGES_FILE, TRAINED_ROWS_FILE):
             Path(target, name).unlink(missing_ok=True)
-    for name in COMPANIONS:
+    for name in (*COMPANIONS, TRAINED_ROWS_FILE):
         if (file := Path(source, name)).is_file() and not Path(target, name).exists():
             shutil.copyfile(file, Path(target, name))
 

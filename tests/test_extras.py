@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[1]
 
 def test_a_missing_extra_names_its_install_command(monkeypatch, tone_model, tmp_path):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    monkeypatch.delitem(sys.modules, "hf_slu.model.exported.runtime", raising=False)
     run = hf_slu_command("export", tone_model, "--output", tmp_path / "copy")
     assert run.status == 2 and run.errors.endswith(
         '(onnxruntime is missing); run: pip install "hf_slu[onnx]"\n'

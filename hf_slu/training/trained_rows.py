@@ -1,7 +1,6 @@
 """Which rows a network was trained on, as hashes. They stay on the user's machine: `publish` leaves them."""
 
 import hashlib
-import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -9,24 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hf_slu.corpora.utterance import Utterance
+from hf_slu.model_folder import TRAINED_ROWS_FILE
 from hf_slu.training.corpus import row_identity
-
-_FILE = "trained_rows.npy"
 
 
 def record_rows(folder: Path, rows: Iterable[Utterance]) -> None:
-    np.save(folder / _FILE, np.unique(_hashes(rows)))
-
-
-def copy_record(source: Path, target: Path) -> None:
-    if (source / _FILE).exists():
-        shutil.copyfile(source / _FILE, target / _FILE)
+    np.save(folder / TRAINED_ROWS_FILE, np.unique(_hashes(rows)))
 
 
 def unseen_rows(folder: Path, rows: Sequence[Utterance]) -> Sequence[Utterance]:
-    if not (folder / _FILE).exists():
+    if not (folder / TRAINED_ROWS_FILE).exists():
         return rows
-    seen = np.isin(_hashes(rows), np.load(folder / _FILE))
+    seen = np.isin(_hashes(rows), np.load(folder / TRAINED_ROWS_FILE))
     return [row for row, is_seen in zip(rows, seen, strict=True) if not is_seen]
 
 

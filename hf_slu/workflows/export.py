@@ -20,7 +20,6 @@ from hf_slu.model.exported.comparison import Clip, Difference, logits_of, probe_
 from hf_slu.model.loading import SpeechModel
 from hf_slu.model.network import SLUForCTC
 from hf_slu.model.part_folders import copy_parts
-from hf_slu.training.trained_rows import copy_record
 
 _MOST_RECORDINGS = 16
 # Errors of the logits. In int8, a sound wav2vec2 reaches 0.4 on synthetic sounds, where it is unsure.
@@ -60,7 +59,6 @@ def export(
             difference, in_batches = _compare(network, write("int8" if int8 else "float32"), clips)
         config.save_pretrained(folder)
         copy_parts(network.part_folders, folder, network.home)
-        copy_record(network.home or folder, folder)
         refresh_card(folder)
         size = sum((folder / name).stat().st_size for name in (GRAPH_FILE, WEIGHTS_FILE))
     return {

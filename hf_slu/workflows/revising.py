@@ -10,7 +10,6 @@ from hf_slu.errors import SLUError
 from hf_slu.files import PathLike, new_folder
 from hf_slu.inference.parts import Parts
 from hf_slu.model.loading import SpeechModel
-from hf_slu.training.trained_rows import copy_record
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,6 @@ class Revision:
     def save(self, parts: Parts) -> None:
         if self.is_copy:
             self.model.save(self.folder)
-            copy_record(self.model.network.home or self.folder, self.folder)
         parts.save(self.folder, self.model.network.config, already_saved=self.parts)
         refresh_card(self.folder)
 
