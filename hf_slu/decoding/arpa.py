@@ -131,7 +131,7 @@ def _assemble(numbers: dict[str, int], sections: Sequence[_Section]) -> NgramMod
             section.refuse(np.append(known, -1)[contexts] != keys, "its first words are not a listed n-gram")
         keys, first = np.unique(contexts * len(vocabulary) + words[:, -1], return_index=True)
         section.refuse(np.bincount(first, minlength=len(words)) == 0, "this n-gram is listed twice")
-        weights = np.maximum(np.asarray(section.weights).reshape(-1, 2) * _LN_10, NEVER)
+        weights = np.maximum(np.reshape(section.weights, (-1, 2)).clip(-1e3, 1e3) * _LN_10, NEVER)
         section.refuse(~(weights <= (1e-4, -NEVER)).all(1), "not the logarithm of a probability")
 
         keys_by_order.append(keys)

@@ -140,9 +140,11 @@ def test_an_arpa_file_is_read_however_it_was_saved(tmp_path, name, content):
         ("-0.1 <s> tea", "-0.2 tea </s>", "line 14: this n-gram is listed twice"),
         ("-0.1 <s> tea", "much <s> tea", "line 13: expected a log probability and 2 word"),
         ("-0.6 thé", "0.6 thé", "line 10: not the logarithm"),
+        ("-0.6 thé", "1e308 thé", "line 10: not the logarithm"),
         ("-0.6 thé", "nan thé", "line 10: not the logarithm"),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_a_fault_in_an_arpa_file_is_named(tmp_path, old, new, message):
     (tmp_path / "bad.arpa").write_text(SMALL_ARPA.replace(old, new), encoding="utf-8")
     with pytest.raises(SLUError, match=f"bad.arpa: .*{message}"):
