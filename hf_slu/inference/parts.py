@@ -9,6 +9,8 @@ from typing import Any
 
 from hf_slu.confidence.assessment import Confidence
 from hf_slu.decoding.decoder import Decoder
+from hf_slu.decoding.greedy import FrameScores, decode_greedily
+from hf_slu.decoding.hypothesis import Hypothesis
 from hf_slu.decoding.kenlm_search import BINARY_FILE, KenLMSearch
 from hf_slu.decoding.language_model import LanguageModel
 from hf_slu.decoding.search import BeamSearch
@@ -78,6 +80,19 @@ class Parts:
             config.save_pretrained(draft.parent)
         for name in dropped:
             shutil.rmtree(folder / name, ignore_errors=True)
+
+    def decode(
+        self,
+        scores: FrameScores,
+        tokenizer: SLUTokenizer,
+        config: SLUConfig,
+        n_best: int = 1,
+        far: bool = False,
+    ) -> list[Hypothesis]:
+        """Search with the language model, or take the network's best symbols if there is none."""
+        if self.language_model:
+            return self.language_model.decode(scores, n_best, far=far)
+        return [decode_greedily(scores, tokenizer.symbols, config.max_depth)]
 
     def with_values(self, given: GivenValues, tokenizer: SLUTokenizer) -> "Parts":
         """Give parts that find these values, and no others, in their slots."""

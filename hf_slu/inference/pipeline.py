@@ -11,8 +11,7 @@ import numpy as np
 import torch
 from transformers import Pipeline
 
-from hf_slu.decoding.greedy import FrameScores, decode_greedily
-from hf_slu.decoding.hypothesis import Hypothesis
+from hf_slu.decoding.greedy import FrameScores
 from hf_slu.errors import SLUError, nearest
 from hf_slu.files import PathLike
 from hf_slu.inference.hearing import Heard, Listener
@@ -167,7 +166,9 @@ class SLUPipeline(Publishable, Pipeline):
                 stretches = decode_stretches(heard, index, parts, self.tokenizer, config)
                 sides.append(Understood(side.channel, *assessed(stretches, parts.confidence)))
             else:
-                sides.append(Understood.uncalibrated(side.channel, self._decode(scores, parts)[0]))
+                sides.append(
+                    Understood.uncalibrated(side.channel, parts.decode(scores, self.tokenizer, config)[0])
+                )
         result = Result(
             sides, config.frame_seconds, recording.offset, recording.duration, not config.transform.star
         ).to_dict(parts)
@@ -176,14 +177,9 @@ class SLUPipeline(Publishable, Pipeline):
                 {"text": str(hypothesis.text), "posterior": round(hypothesis.posterior, 6)}
                 | ({} if side.channel is None else {"channel": side.channel})
                 for side, scores in zip(recording.sides, heard.scores, strict=True)
-                for hypothesis in self._decode(scores, parts, n_best)
+                for hypothesis in parts.decode(scores, self.tokenizer, config, n_best, far=n_best > 1)
             ]
         return result
-
-    def _decode(self, scores: FrameScores, parts: Parts, n_best: int = 1) -> list[Hypothesis]:
-        if parts.language_model:
-            return parts.language_model.decode(scores, n_best, far=n_best > 1)
-        return [decode_greedily(scores, self.tokenizer.symbols, self.model.config.max_depth)]
 
 
 def _is_one_input(inputs: Any) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from hf_slu.confidence.assessment import Assessment, Confidence
 from hf_slu.confidence.evidence import Evidence
-from hf_slu.decoding.greedy import decode_greedily
 from hf_slu.decoding.hypothesis import Hypothesis
 from hf_slu.decoding.segments import cut_at_pauses, join
 from hf_slu.inference.hearing import Heard
@@ -20,19 +19,17 @@ def decode_stretches(
     heard: Heard, side: int, parts: Parts, tokenizer: SLUTokenizer, config: SLUConfig
 ) -> Iterator[Evidence]:
     scores, samples = heard.scores[side], heard.recording.sides[side].samples
-    states, decoder = heard.states[side] if heard.states else {}, parts.language_model
+    states = heard.states[side] if heard.states else {}
     samples_a_frame = config.frame_seconds * config.sampling_rate
     for frames in cut_at_pauses(scores, tokenizer.symbols, config.max_depth, config.frame_seconds):
         yield Evidence(
-            decoder.decode(scores[frames], RIVALS)
-            if decoder
-            else [decode_greedily(scores[frames], tokenizer.symbols, config.max_depth)],
+            parts.decode(scores[frames], tokenizer, config, RIVALS),
             scores[frames],
             tokenizer,
             config.frame_seconds,
             samples[round(frames.start * samples_a_frame) : round(frames.stop * samples_a_frame)],
             config.sampling_rate,
-            decoder,
+            parts.language_model,
             parts.values,
             {layer: each[frames] for layer, each in states.items()},
             frames.start,
