@@ -24,14 +24,14 @@ from hf_slu.decoding.greedy import decode_greedily
 from hf_slu.decoding.kenlm_search import KenLMSearch
 from hf_slu.decoding.kneser_ney import estimate
 from hf_slu.decoding.learning import imported_model
-from hf_slu.decoding.tuning import Heard, measure, tune
+from hf_slu.decoding.tuning import TuningCase, measure, tune
 from hf_slu.model.loading import SpeechModel
 from hf_slu.model.recognisers import load_recogniser
 from hf_slu.scoring.counts import ErrorCounts
 from hf_slu.scoring.error_rates import concept_word_errors, word_errors
 from hf_slu.text.normalization import normalize
 from hf_slu.text.tagged import TaggedText
-from hf_slu.workflows.fitting import hear, searches
+from hf_slu.workflows.fitting.decoder import hear, searches
 
 RECOGNISER = "facebook/wav2vec2-base-960h"
 SLURP_SENTENCES = {"devel": 30, "test": 60}
@@ -99,7 +99,7 @@ def slurp():
         texts = [spoken(json.loads(row)["sentence"]) for row in rows[:: len(rows) // count][:count]]
         clips = (voiced(text, "en", voices[index % len(voices)]) for index, text in enumerate(texts))
         splits.append(
-            [Heard(t, frame_scores(slu, RECOGNISER, clip)) for t, clip in zip(texts, clips, strict=True)]
+            [TuningCase(t, frame_scores(slu, RECOGNISER, clip)) for t, clip in zip(texts, clips, strict=True)]
         )
     print("SLURP")
     compare(model, [spoken(line).words for line in lines("lm.txt.gz")], 4, *splits)

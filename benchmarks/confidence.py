@@ -18,7 +18,7 @@ from hf_slu.confidence.concepts import ConceptConfidence, measures
 from hf_slu.confidence.cross_fitting import nce
 from hf_slu.corpora.data import load_split
 from hf_slu.scoring.reliability import reliability
-from hf_slu.workflows.trials import clean_trials, run_trials, trials
+from hf_slu.workflows.fitting.trials import clean_trials, run_trials, trials
 
 DRAWS = 1000
 

@@ -29,8 +29,8 @@ from hf_slu.inference.stretches import decode_stretches
 from hf_slu.model.recognisers import load_recogniser
 from hf_slu.text.tagged import TaggedText
 from hf_slu.text.transforms import LabelTransform
-from hf_slu.workflows.lessons import Lesson
-from hf_slu.workflows.trials import clean_trials, run_trials, trials
+from hf_slu.workflows.fitting.lessons import Lesson
+from hf_slu.workflows.fitting.trials import clean_trials, run_trials, trials
 
 BASE = "facebook/wav2vec2-base-960h"
 COSTS = Costs(false_accept=10, false_reject=1)

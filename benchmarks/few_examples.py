@@ -21,7 +21,7 @@ from hf_slu.text.spoken import Spoken
 from hf_slu.text.tagged import Concept, TaggedText
 from hf_slu.text.transforms import LabelTransform
 from hf_slu.workflows.adapt import DEFAULT_BASE
-from hf_slu.workflows.lessons import Lesson
+from hf_slu.workflows.fitting.lessons import Lesson
 
 EXAMPLES_AN_INTENT = 20
 

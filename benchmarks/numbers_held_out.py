@@ -26,8 +26,8 @@ from hf_slu.model.loading import SpeechModel
 from hf_slu.text.normalization import normalize
 from hf_slu.text.number_grammar import find_numbers, number_value
 from hf_slu.text.tagged import TaggedText
-from hf_slu.workflows.fitting import choose_decoder, hear, searches, trained_candidates
-from hf_slu.workflows.lessons import Lesson
+from hf_slu.workflows.fitting.decoder import choose_decoder, hear, searches, trained_candidates
+from hf_slu.workflows.fitting.lessons import Lesson
 from hf_slu.workflows.synthesize import say
 
 PRICES = ("pas plus de <{0}> {1} </{0}> euros la chambre", "je cherche à moins de <{0}> {1} </{0}> euros")

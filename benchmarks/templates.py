@@ -15,7 +15,7 @@ from hf_slu.model.recognisers import load_recogniser
 from hf_slu.text.tagged import TaggedText
 from hf_slu.text.transforms import LabelTransform
 from hf_slu.workflows.adapt import DEFAULT_BASE
-from hf_slu.workflows.lessons import Lesson
+from hf_slu.workflows.fitting.lessons import Lesson
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SENTENCES_A_DOMAIN = 40

@@ -22,7 +22,7 @@ from hf_slu.confidence.words.embeddings import embed
 from hf_slu.confidence.words.vectors import WordVectors
 from hf_slu.corpora.data import load_split
 from hf_slu.scoring.reliability import reliability
-from hf_slu.workflows.trials import clean_trials, run_trials, trials
+from hf_slu.workflows.fitting.trials import clean_trials, run_trials, trials
 
 DECIBELS = (18, 12, 6)
 EMBEDDINGS = {"CBOW": "cbow", "skip-gram": "skipgram", "MiniLM": "sentence-transformers/all-MiniLM-L6-v2"}

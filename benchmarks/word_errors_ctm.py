@@ -21,7 +21,7 @@ from hf_slu.corpora.manifest import read_manifest
 from hf_slu.corpora.nist import read_ctm
 from hf_slu.decoding.arpa import write_arpa
 from hf_slu.decoding.kneser_ney import estimate
-from hf_slu.workflows.recognised_words import read_recognised
+from hf_slu.workflows.word_errors.recognised import read_recognised
 
 FOLDER = CACHE / "pocketsphinx"
 DETECTORS = {

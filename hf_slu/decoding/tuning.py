@@ -24,7 +24,7 @@ _MOVES = {
 _ROUNDS = 2
 
 
-class Heard(NamedTuple):
+class TuningCase(NamedTuple):
     reference: TaggedText
     scores: FrameScores
 
@@ -34,18 +34,18 @@ class Tuned(NamedTuple):
     decoder: Decoder
 
 
-def count_errors(recordings: Sequence[Heard], decode: Callable[[FrameScores], TaggedText]) -> int:
+def count_errors(recordings: Sequence[TuningCase], decode: Callable[[FrameScores], TaggedText]) -> int:
     """Words count too: a small validation set has too few concepts to rank settings alone."""
     pairs = [(reference, decode(scores)) for reference, scores in recordings]
     metrics = (word_errors, concept_errors, concept_word_errors)
     return sum(metric(*pair).errors for pair in pairs for metric in metrics)
 
 
-def measure(decoder: Decoder, recordings: Sequence[Heard]) -> Tuned:
+def measure(decoder: Decoder, recordings: Sequence[TuningCase]) -> Tuned:
     return Tuned(count_errors(recordings, lambda scores: decoder.decode(scores)[0].text), decoder)
 
 
-def tune(start: Tuned, recordings: Sequence[Heard], fixed: Mapping[str, float]) -> Tuned:
+def tune(start: Tuned, recordings: Sequence[TuningCase], fixed: Mapping[str, float]) -> Tuned:
     """Move one setting at a time for as long as errors fall. Among equals, the earlier stays."""
     best, names = start, [name for name in start.decoder.tunable if name not in fixed]
     tried = {tuple(start.decoder.settings.values())}

@@ -1,1 +1,1 @@
-"""One function for each command."""
+"""One function for each command, in a module or a package of its name."""

@@ -5,14 +5,14 @@ from typing import Any, cast
 from hf_slu.cards import write_card
 from hf_slu.corpora.data import Data
 from hf_slu.corpora.domain_file import read_domain
+from hf_slu.corpora.sentences import is_domain, read_sentences
 from hf_slu.files import PathLike, new_folder
 from hf_slu.inference.parts import Parts
 from hf_slu.model.loading import SpeechModel
 from hf_slu.model.recognisers import load_recogniser
 from hf_slu.text.transforms import LabelTransform
-from hf_slu.workflows.fitting import searches
-from hf_slu.workflows.lessons import Lesson
-from hf_slu.workflows.sentences import is_domain, read_sentences
+from hf_slu.workflows.fitting.decoder import searches
+from hf_slu.workflows.fitting.lessons import Lesson
 
 DEFAULT_BASE = "nvidia/parakeet-ctc-0.6b"
 

@@ -12,8 +12,8 @@ from hf_slu.confidence.words import WordConfidence, WordSettings
 from hf_slu.corpora.data import Data, load_split, split_names
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.files import PathLike
-from hf_slu.workflows.fitting import costs_of, fit_confidence
-from hf_slu.workflows.revising import check_writable, revising
+from hf_slu.workflows.fitting.confidence import costs_of, fit_confidence
+from hf_slu.workflows.fitting.revising import check_writable, revising
 
 
 def calibrate(

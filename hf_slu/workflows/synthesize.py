@@ -16,13 +16,13 @@ from hf_slu.audio.voices import Voice, espeak_voices, piper_voices
 from hf_slu.corpora.data import load_split, split_names
 from hf_slu.corpora.domain_file import read_domain
 from hf_slu.corpora.manifest import write_manifest
+from hf_slu.corpora.sentences import is_domain, read_sentences
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
 from hf_slu.files import PathLike, new_folder
 from hf_slu.progress import track
 from hf_slu.text.normalization import join_elisions, normalize
 from hf_slu.text.tagged import STAR, TaggedText
-from hf_slu.workflows.sentences import is_domain, read_sentences
 
 logger = logging.getLogger(__name__)
 

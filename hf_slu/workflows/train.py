@@ -12,15 +12,20 @@ from accelerate import Accelerator
 from accelerate.tracking import get_available_trackers
 
 from hf_slu.corpora.data import Data, load_training_data
+from hf_slu.decoding.learning import DEFAULT_ORDER
 from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
+from hf_slu.inference.parts import Parts
+from hf_slu.model.loading import SpeechModel
 from hf_slu.training.corpus import Rows
 from hf_slu.training.curriculum import Curriculum, Summary
-from hf_slu.training.plan import Plan, make_plan
+from hf_slu.training.plan import Plan, StagePlan, make_plan
 from hf_slu.training.recipe import Recipe
 from hf_slu.training.recipe_file import read_recipe
 from hf_slu.training.run_folder import RunFolder
-from hf_slu.workflows.fitting import fit_parts
+from hf_slu.workflows.fitting.confidence import with_confidence
+from hf_slu.workflows.fitting.decoder import choose_decoder, searches, trained_candidates
+from hf_slu.workflows.fitting.lessons import Lesson
 from hf_slu.workflows.processes import join_processes
 
 logger = logging.getLogger(__name__)
@@ -69,8 +74,22 @@ def train(
         plan = _plan(checked, rows, folder.cache)
         if accelerator.is_main_process:
             folder.check_sizes([stage.summary for stage in plan.stages])
-        complete = partial(fit_parts, order=checked.language_model_order)
+        complete = partial(_fit_parts, order=checked.language_model_order)
         return Curriculum(plan, folder, accelerator, checked.checkpoint_seconds, complete).run()
+
+
+def _fit_parts(folder: Path, plan: StagePlan, order: int | None = None) -> None:
+    """`folder` is a draft that holds the last stage's network; nobody reads it until this returns."""
+    model = SpeechModel.load(folder)
+    train, validation = (
+        [row for split in splits for row in split.utterances] for splits in (plan.train, plan.validation)
+    )
+    lesson = Lesson.of_rows(train, model.tokenizer, model.network.config.transform)
+    decoder = choose_decoder(
+        model, searches(model, trained_candidates(lesson, order or DEFAULT_ORDER)), validation
+    )
+    parts = with_confidence(model, Parts(lesson.values, decoder, lesson.intents()), validation)
+    parts.save(folder, model.network.config)
 
 
 def _plan(recipe: Recipe, rows: Mapping[str, Rows], cache: Path | None) -> Plan:

@@ -8,6 +8,7 @@ from hf_slu.cards import Scores, write_card
 from hf_slu.cascade.tagger_model import Method, TaggerModel
 from hf_slu.cascade.text_models import typed, understand
 from hf_slu.corpora.data import Data, cut_validation, load_training_data
+from hf_slu.corpora.sentences import file_of, read_sentences
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located, nearest
 from hf_slu.files import PathLike, new_folder
@@ -21,7 +22,6 @@ from hf_slu.text.tagged import TaggedText
 from hf_slu.text.values import ValueTable
 from hf_slu.themes.linear import IntentClassifier
 from hf_slu.workflows.score import score
-from hf_slu.workflows.sentences import file_of, read_sentences
 
 logger = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from hf_slu.analysis.analysis import Analysis
 from hf_slu.analysis.changes import Changes
 from hf_slu.analysis.ledgers import System
 from hf_slu.analysis.mistakes import Cause
-from hf_slu.workflows.score_manifests import ManifestScorer
-from hf_slu.workflows.score_rows import pair_rows, read_rows
+from hf_slu.workflows.score.manifests import ManifestScorer
+from hf_slu.workflows.score.rows import pair_rows, read_rows
 from tagged_strategies import quick, well_formed
 
 TRIP = "to <city> new york </city> <day> monday </day> please"

@@ -12,7 +12,7 @@ from hf_slu.confidence.evidence import Evidence, Judged
 from hf_slu.corpora.domain_file import read_domain
 from hf_slu.errors import SLUError
 from hf_slu.text.transforms import LabelTransform
-from hf_slu.workflows.lessons import Lesson
+from hf_slu.workflows.fitting.lessons import Lesson
 from scripted import FRAME_SECONDS, heard, search_for, tokenizer_with
 
 TOKENIZER = tokenizer_with()

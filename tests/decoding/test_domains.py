@@ -11,7 +11,7 @@ from hf_slu.inference.parts import Parts, frozen_values
 from hf_slu.inference.result import Result, Understood
 from hf_slu.text.tagged import TaggedText
 from hf_slu.text.transforms import LabelTransform
-from hf_slu.workflows.lessons import Lesson
+from hf_slu.workflows.fitting.lessons import Lesson
 from scripted import FRAME_SECONDS, heard, search_for, tokenizer_with
 
 TOKENIZER = tokenizer_with()

@@ -8,7 +8,7 @@ import soundfile
 import hf_slu
 from hf_slu.decoding.arpa import read_arpa, write_arpa
 from hf_slu.decoding.kneser_ney import estimate
-from hf_slu.decoding.tuning import Heard, measure, tune
+from hf_slu.decoding.tuning import TuningCase, measure, tune
 from hf_slu.text.tagged import TaggedText
 from running import hf_slu_command
 from scripted import heard, material, search_for, tokenizer_with
@@ -55,7 +55,7 @@ def test_tuning_lowers_the_errors_and_leaves_fixed_settings():
     )
     scores = heard("t{i:e}a for two", tokenizer)
     scores[3, tokenizer.symbols.index("e")] = -3
-    recordings = [Heard(TaggedText.parse("tea for two"), scores)]
+    recordings = [TuningCase(TaggedText.parse("tea for two"), scores)]
     start = measure(timid, recordings)
     tuned = tune(start, recordings, {"letter_bonus": 0})
     assert (start.errors, tuned.errors) == (1, 0)

@@ -6,7 +6,7 @@ import soundfile
 
 import hf_slu
 from hf_slu import word_errors
-from hf_slu.workflows.recognised_words import read_recognised
+from hf_slu.workflows.word_errors.recognised import read_recognised
 from misheard import FRUITS, RATE, tones
 from running import hf_slu_command
 from tones import read_rows, write_rows

@@ -15,7 +15,7 @@ from hf_slu.progress import track
 from hf_slu.text.tagged import TaggedText
 from hf_slu.themes.methods import candidates
 from hf_slu.themes.selection import best_classifier, check_themes
-from hf_slu.workflows.theme_rows import (
+from hf_slu.workflows.train_themes.rows import (
     are_conversations,
     documents_of,
     labelled_groups,

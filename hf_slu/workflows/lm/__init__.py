@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hf_slu.corpora.data import Data, load_split, split_names
+from hf_slu.corpora.sentences import file_of
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.decoding.arpa import write_arpa
 from hf_slu.decoding.decoder import Decoder
@@ -17,10 +18,10 @@ from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
 from hf_slu.inference.parts import Parts
 from hf_slu.model.loading import SpeechModel
-from hf_slu.workflows.fitting import calibrated, choose_decoder
-from hf_slu.workflows.lm_sources import Estimation, decoders_from
-from hf_slu.workflows.revising import check_writable, revising
-from hf_slu.workflows.sentences import file_of
+from hf_slu.workflows.fitting.confidence import with_confidence
+from hf_slu.workflows.fitting.decoder import choose_decoder
+from hf_slu.workflows.fitting.revising import check_writable, revising
+from hf_slu.workflows.lm.sources import Estimation, decoders_from
 
 logger = logging.getLogger(__name__)
 
@@ -83,7 +84,7 @@ def lm(
 def _recalibrated(speech: SpeechModel, parts: Parts, rows: Sequence[Utterance]) -> Parts:
     """The confidence was fitted on the old language model's errors."""
     if rows:
-        return calibrated(speech, parts, rows)
+        return with_confidence(speech, parts, rows)
     if parts.confidence:
         logger.warning(
             "The scores are now uncalibrated, as there are no recordings to try this language model on. "

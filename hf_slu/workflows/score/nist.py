@@ -18,8 +18,8 @@ from hf_slu.files import PathLike
 from hf_slu.scoring.measures import Measures
 from hf_slu.scoring.networks import Markup
 from hf_slu.scoring.transcripts import TranscriptPair, transcript_tallies
-from hf_slu.workflows.score_manifests import ManifestScorer
-from hf_slu.workflows.score_rows import Rows, Source, path_of, report
+from hf_slu.workflows.score.manifests import ManifestScorer
+from hf_slu.workflows.score.rows import Rows, Scorable, count_and_warn, path_of
 
 _CLOSER = re.compile(r"</(?!s>)[^\s<>]+>| >(?!\S)", re.IGNORECASE)  # Some toolkits end a sentence with </s>.
 
@@ -32,7 +32,7 @@ class Transcripts:
     is_tagged: bool
     pair: Callable[[PathLike], tuple[list[TranscriptPair], int]]
 
-    def measure(self, markup: Markup, hypothesis: Source) -> Measures:
+    def measure(self, markup: Markup, hypothesis: Scorable) -> Measures:
         pairs, missing = self.pair(path_of(hypothesis))
         flags = " -D" * markup.optional_words + " -F" * markup.fragments
         return Measures(
@@ -43,7 +43,7 @@ class Transcripts:
             missing=missing,
         )
 
-    def measure_tagged(self, scorer: Callable[[Rows], ManifestScorer], hypothesis: Source) -> Measures:
+    def measure_tagged(self, scorer: Callable[[Rows], ManifestScorer], hypothesis: Scorable) -> Measures:
         pairs, missing = self.pair(path_of(hypothesis))
         said = (
             Row({"id": p.id, "text": p.reference, "speaker": p.speaker}, f"{self.path}, {p.id}")
@@ -56,7 +56,7 @@ class Transcripts:
         return replace(measures, missing=missing)
 
 
-def read_reference(source: Source, format: str) -> Transcripts:
+def read_reference(source: Scorable, format: str) -> Transcripts:
     path = path_of(source)
     if format == "trn":
         sentences = _by_id(read_trn(path))
@@ -90,7 +90,7 @@ def _pair_trn(references: dict[str, Sentence], path: PathLike) -> tuple[list[Tra
         if name in hypotheses
     ]
     missing = (name for name in references if name not in hypotheses)
-    return pairs, report(missing, "References with no hypothesis, skipped as sclite does")
+    return pairs, count_and_warn(missing, "References with no hypothesis, skipped as sclite does")
 
 
 class _Unit(NamedTuple):
@@ -115,7 +115,7 @@ def pair_ctm(
     timed = [word for word in chain(*heard.values()) if word.start is not None]
     unscored = [word.text for word in timed if word.confidence is None]
     if len(unscored) < len(timed):
-        report(unscored, "No word NCE. Words with no confidence")
+        count_and_warn(unscored, "No word NCE. Words with no confidence")
     pairs = [
         TranscriptPair(
             f"{' '.join(side)} {number} at {segment.start:g} s",
@@ -129,7 +129,7 @@ def pair_ctm(
         if not segment.ignored
     ]
     silent = (" ".join(side) for side in said if side not in heard)
-    return pairs, report(silent, "Channels with no word in the hypothesis, counted as deleted")
+    return pairs, count_and_warn(silent, "Channels with no word in the hypothesis, counted as deleted")
 
 
 def _units(words: list[TimedWord], path: PathLike) -> list[_Unit]:

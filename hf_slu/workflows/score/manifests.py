@@ -15,7 +15,7 @@ from hf_slu.scoring.measures import Comparison, Measures, Variant, accuracy
 from hf_slu.scoring.pairs import Pair, Preparation
 from hf_slu.text.tagged import STAR, TaggedText
 from hf_slu.text.transforms import LabelSet, LabelTransform
-from hf_slu.workflows.score_rows import Rows, Source, pair_rows, read_rows, report
+from hf_slu.workflows.score.rows import Rows, Scorable, count_and_warn, pair_rows, read_rows
 
 _NO_TEXT = TaggedText()
 _NO_PREDICTION = Utterance("", text=_NO_TEXT)
@@ -30,9 +30,9 @@ class ManifestScorer:
     normalize: bool = True
     labels: LabelSet | None = None
     variant: Variant = "sclite"
-    train: "Source | None" = None
+    train: "Scorable | None" = None
 
-    def measure_source(self, source: Source, split: str) -> Measures:
+    def measure_source(self, source: Scorable, split: str) -> Measures:
         return self.measure(read_rows(source, split, hypotheses=True))
 
     def measure(self, hypothesis: Rows) -> Measures:
@@ -60,7 +60,7 @@ class ManifestScorer:
         return replace(
             measures,
             tallies=tallies,
-            missing=report(missing, "References with no prediction, counted as deleted"),
+            missing=count_and_warn(missing, "References with no prediction, counted as deleted"),
         )
 
     def _measure_texts(
@@ -72,7 +72,7 @@ class ManifestScorer:
         prepare = Preparation(
             self.normalize, trained_with, LabelTransform(self.labels) if self.labels else None
         )
-        report(
+        count_and_warn(
             (r.id for r, _ in rows if r.text is None),
             "References with no `text`, left out of the figures on text",
         )
@@ -158,7 +158,9 @@ def _report_unusable_scores(pairs: Sequence[Pair], ids: Sequence[str]) -> None:
     ):
         if any(scores is not None for _, scores in given):
             lacking = (name for name, (items, scores) in zip(ids, given, strict=True) if items and not scores)
-            report(lacking, f"No {item} NCE. Predictions without one `score` from 0 to 1 for each {item}")
+            count_and_warn(
+                lacking, f"No {item} NCE. Predictions without one `score` from 0 to 1 for each {item}"
+            )
 
 
 def _exact_match(rows: Sequence[tuple[Utterance, Utterance]], tallies: dict[str, Tally]) -> Tally:

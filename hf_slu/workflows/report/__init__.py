@@ -12,20 +12,20 @@ from hf_slu.corpora.records import collector_paused
 from hf_slu.errors import SLUError
 from hf_slu.files import PathLike, atomic_path
 from hf_slu.text.transforms import LabelSet
-from hf_slu.workflows.score_manifests import ManifestScorer
-from hf_slu.workflows.score_rows import Source, pair_rows, read_rows, suffix_of
+from hf_slu.workflows.score.manifests import ManifestScorer
+from hf_slu.workflows.score.rows import Scorable, pair_rows, read_rows, suffix_of
 
 logger = logging.getLogger(__name__)
 
 
 def report(
-    reference: Source,
-    predictions: Source,
-    more_predictions: "Source | None" = None,
+    reference: Scorable,
+    predictions: Scorable,
+    more_predictions: "Scorable | None" = None,
     *,
     output: PathLike = "report.html",
     model: PathLike | None = None,
-    train: "Source | None" = None,
+    train: "Scorable | None" = None,
     audio: bool = True,
     split: str = "test",
     language: str | None = None,
@@ -56,7 +56,7 @@ def report(
             raise SLUError(f"{_name(reference, 'the reference')} has no row")
         scorer = ManifestScorer(references, language, normalize, labels, train=train)
 
-        def system(source: Source, name: str, read_audio: bool) -> System:
+        def system(source: Scorable, name: str, read_audio: bool) -> System:
             rows = read_rows(source, split, hypotheses=True, read_audio=read_audio)
             paired, measures = pair_rows(references, rows), scorer.measure(rows)
             return System(name, references.utterances, paired, measures, language, normalize)
@@ -69,7 +69,7 @@ def report(
         clips = embed(analysis.audio_sources()) if audio else {}
     states = None
     if model is not None:
-        from hf_slu.workflows.report_states import model_states  # Only this imports torch.
+        from hf_slu.workflows.report.states import model_states  # Only this imports torch.
 
         states = model_states(model, references.utterances)
     with collector_paused():
@@ -85,11 +85,11 @@ def report(
     return output
 
 
-def _name(source: "Source | None", default: str) -> str:
+def _name(source: "Scorable | None", default: str) -> str:
     """A page gets passed around, so it names a file without the folders above it."""
     return Path(source).absolute().name if isinstance(source, str | os.PathLike) else default
 
 
-def _names(predictions: Source, baseline: "Source | None") -> tuple[str, str]:
+def _names(predictions: Scorable, baseline: "Scorable | None") -> tuple[str, str]:
     first, second = _name(predictions, "the predictions"), _name(baseline, "the baseline")
     return (first, second) if first != second else (f"{first} (first)", f"{second} (second)")

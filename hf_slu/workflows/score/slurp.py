@@ -11,7 +11,7 @@ from hf_slu.scoring.fillers import Filler, labelled_words
 from hf_slu.scoring.measures import Measures, accuracy
 from hf_slu.scoring.slu_f1 import slu_f1_tallies
 from hf_slu.text.tagged import TaggedText
-from hf_slu.workflows.score_rows import Source, path_of, report
+from hf_slu.workflows.score.rows import Scorable, count_and_warn, path_of
 
 _COLUMNS = ("slurp_id", "file", "scenario", "action", "entities", "id", "text", "intent")
 _DEFINITIONS = dict.fromkeys(("precision", "recall", "f1"), "SLURP's: type and filler") | {
@@ -28,14 +28,14 @@ class _Meaning(NamedTuple):
 class SlurpScorer:
     """Predictions name a recording by `file` or a sentence by `slurp_id`. Manifests are read too."""
 
-    def __init__(self, gold: Source) -> None:
+    def __init__(self, gold: Scorable) -> None:
         self._gold: dict[str, dict[str, _Meaning]] = {"file": {}, "slurp_id": {}}
         for sentence in read_gold(Path(path_of(gold))):
             meaning = _Meaning(sentence.scenario, sentence.action, sentence.fillers)
             self._gold["slurp_id"][sentence.id] = meaning
             self._gold["file"] |= dict.fromkeys(sentence.recordings, meaning)
 
-    def measure(self, source: Source) -> Measures:
+    def measure(self, source: Scorable) -> Measures:
         key, predictions = self._read_predictions(source)
         gold = self._gold[key]
         ids = [name for name in gold if name in predictions]
@@ -52,15 +52,15 @@ class SlurpScorer:
             "scenario_accuracy": accuracy(said.scenario == heard.scenario for said, heard in rows),
             "action_accuracy": accuracy(said.action == heard.action for said, heard in rows),
         }
-        missing = report(
+        missing = count_and_warn(
             (name for name in gold if name not in predictions), "Gold rows with no prediction, skipped"
         )
-        extra = report(
+        extra = count_and_warn(
             (name for name in predictions if name not in gold), "Predictions with no gold row, skipped"
         )
         return Measures(ids, [None] * len(ids), tallies, fillers, _DEFINITIONS, missing, extra)
 
-    def _read_predictions(self, source: Source) -> tuple[str, dict[str, _Meaning]]:
+    def _read_predictions(self, source: Scorable) -> tuple[str, dict[str, _Meaning]]:
         key, predictions, repeated = "", {}, []
         for row, origin in read_table(path_of(source), _COLUMNS):
             try:
@@ -74,7 +74,7 @@ class SlurpScorer:
             except (LookupError, TypeError, AttributeError) as error:
                 cause = f"it lacks {error}" if isinstance(error, KeyError) else error
                 raise SLUError(f"{origin}: not a SLURP prediction: {cause}") from None
-        report(repeated, "Predictions given again, of which the last is kept")
+        count_and_warn(repeated, "Predictions given again, of which the last is kept")
         return key or "file", predictions
 
     def _from_manifest(self, row: dict[str, Any]) -> dict[str, Any]:

@@ -27,14 +27,14 @@ from hf_slu.scoring.transcripts import align_transcripts
 from hf_slu.tagger.syntax import syntax_of
 from hf_slu.text.normalization import normalize, normalize_word
 from hf_slu.text.tagged import TaggedText
-from hf_slu.workflows.score_nist import has_tags, pair_ctm
-from hf_slu.workflows.score_rows import Rows, pair_rows, read_rows, suffix_of
+from hf_slu.workflows.score.nist import has_tags, pair_ctm
+from hf_slu.workflows.score.rows import Rows, pair_rows, read_rows, suffix_of
 
 Verdicts = list[bool | None]
 """Whether each word is right; `None` where the reference does not say."""
 
 
-class Track(NamedTuple):
+class SpeakerTrack(NamedTuple):
     """One speaker's side of a recording, or one row. `origin` names it in messages."""
 
     origin: str
@@ -45,7 +45,7 @@ class Track(NamedTuple):
 class Word:
     """Times are in seconds from the start of the audio file. A missing confidence is NaN."""
 
-    track: Track
+    track: SpeakerTrack
     text: str
     start: float
     end: float
@@ -60,14 +60,14 @@ class CtmFile:
         self._from_zero = any(line.channel == "0" for line in self._lines)
 
         @cache
-        def track(file: str, channel: str) -> Track:
+        def track(file: str, channel: str) -> SpeakerTrack:
             recording = source.recording(file, path) if with_audio else None
             sound = (
                 AudioSource(recording, channel=channel_number(channel, self._from_zero))
                 if recording
                 else None
             )
-            return Track(f"{path}, file {file!r}, channel {channel!r}", sound)
+            return SpeakerTrack(f"{path}, file {file!r}, channel {channel!r}", sound)
 
         self._timed = [line for line in self._lines if line.start is not None]
         self.words = [
@@ -207,7 +207,7 @@ def _words_in(row: Utterance) -> Iterator[Word]:
     for index, channel in enumerate(channels):
         audio = row.audio if channel is None or not row.audio else replace(row.audio, channel=channel)
         tags = {name: cells[index] for name, cells in syntax.items() if name != "lemmas"}
-        yield Word(Track(row.origin, audio), texts[index], *times[index], scores[index], tags)
+        yield Word(SpeakerTrack(row.origin, audio), texts[index], *times[index], scores[index], tags)
 
 
 def _known(confidence: float | None) -> float:

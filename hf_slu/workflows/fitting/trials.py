@@ -1,11 +1,12 @@
 """Trying a model on tagged recordings and on degraded copies of them, to see where it is right."""
 
 import random
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
+from accelerate import PartialState
 
 from hf_slu.audio.channels import split_sides
 from hf_slu.audio.signal import Samples
@@ -14,8 +15,11 @@ from hf_slu.confidence.evidence import Evidence, Judged, with_values
 from hf_slu.confidence.judging import judge
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
+from hf_slu.inference.hearing import Heard
+from hf_slu.inference.parts import Parts
 from hf_slu.inference.pipeline import SLUPipeline
 from hf_slu.inference.stretches import decode_stretches, whole
+from hf_slu.model.loading import SpeechModel
 from hf_slu.progress import track
 from hf_slu.text.spoken import Spoken
 from hf_slu.text.tagged import TaggedText
@@ -36,6 +40,11 @@ class Trial(NamedTuple):
     samples: Samples
     reference: TaggedText
     group: int
+
+
+def pipeline_of(model: SpeechModel, parts: Parts) -> SLUPipeline:
+    device = PartialState().device
+    return SLUPipeline(model.network, model.tokenizer, model.feature_extractor, device=device, parts=parts)
 
 
 def trials(slu: SLUPipeline, rows: Sequence[Utterance], layers: Collection[int] = ()) -> list[Judged]:
@@ -93,12 +102,16 @@ def degraded_trials(clean: Sequence[Trial], rate: int) -> list[Trial]:
     return copies
 
 
-def run_trials(slu: SLUPipeline, chosen: Sequence[Trial], layers: Collection[int] = ()) -> list[Judged]:
-    """Give one verdict for each trial, or for each stretch of a long one."""
+def hear_trials(slu: SLUPipeline, chosen: Iterable[Trial], layers: Collection[int] = ()) -> Iterator[Heard]:
     field = slu.model.config.vector_field
     inputs = ({"audio": t.samples} | ({field: t.row.extra.get(field)} if field else {}) for t in chosen)
+    return slu.hear(inputs, layers)
+
+
+def run_trials(slu: SLUPipeline, chosen: Sequence[Trial], layers: Collection[int] = ()) -> list[Judged]:
+    """Give one verdict for each trial, or for each stretch of a long one."""
     judged: list[Judged] = []
-    for trial, heard in zip(track(chosen, "Trying the model"), slu.hear(inputs, layers), strict=True):
+    for trial, heard in zip(track(chosen, "Trying the model"), hear_trials(slu, chosen, layers), strict=True):
         stretches = decode_stretches(heard, 0, slu.parts, slu.tokenizer, slu.model.config)
         judged += _judged(slu, trial, list(stretches))
     return judged

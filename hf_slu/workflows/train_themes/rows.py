@@ -16,7 +16,7 @@ from hf_slu.errors import SLUError, located
 from hf_slu.files import PathLike
 from hf_slu.text.tagged import TaggedText
 from hf_slu.themes.documents import Document, conversation_of, filled_cells, grouped, joined, recording_of
-from hf_slu.workflows.predict_inputs import Inputs
+from hf_slu.workflows.predict.inputs import Inputs
 
 logger = logging.getLogger(__name__)
 

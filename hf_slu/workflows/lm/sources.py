@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hf_slu.corpora.data import Data
 from hf_slu.corpora.domain_file import read_domain, read_values
+from hf_slu.corpora.sentences import file_of, is_domain, read_sentences
 from hf_slu.decoding.arpa import is_arpa, read_arpa
 from hf_slu.decoding.decoder import Decoder
 from hf_slu.decoding.kenlm_search import KenLMSearch, is_kenlm_binary, kenlm_vocabulary
@@ -20,9 +21,8 @@ from hf_slu.inference.parts import Parts
 from hf_slu.model.loading import SpeechModel
 from hf_slu.text.domain import BUILT_IN_SLOTS, SlotValues
 from hf_slu.text.spoken import Spoken
-from hf_slu.workflows.fitting import searches, trained_candidates
-from hf_slu.workflows.lessons import Lesson, check_spelling
-from hf_slu.workflows.sentences import file_of, is_domain, read_sentences
+from hf_slu.workflows.fitting.decoder import searches, trained_candidates
+from hf_slu.workflows.fitting.lessons import Lesson, check_spelling
 
 logger = logging.getLogger(__name__)
 

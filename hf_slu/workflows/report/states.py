@@ -7,7 +7,7 @@ from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
 from hf_slu.inference.pipeline import SLUPipeline
-from hf_slu.workflows.trials import clean_trials, run_trials
+from hf_slu.workflows.fitting.trials import clean_trials, run_trials
 
 MAX_SECONDS = 900
 _TRIALS_AT_ONCE = 64  # The states of every frame and layer would not fit in memory for all.

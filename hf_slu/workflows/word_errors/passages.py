@@ -22,7 +22,7 @@ from hf_slu.errors import SLUError, located
 from hf_slu.learners.damage import loading
 from hf_slu.progress import track
 from hf_slu.text.normalization import normalize_word
-from hf_slu.workflows.recognised_words import Track, Word
+from hf_slu.workflows.word_errors.recognised import SpeakerTrack, Word
 
 RECOGNISER_FILE = "recogniser.json"
 
@@ -33,7 +33,7 @@ _SILENCE = Audio(NO_SOUND[np.newaxis], 16_000)
 
 
 @dataclass(frozen=True)
-class Recogniser:
+class RecogniserProfile:
     """What a detector expects of the words that it is given: the same as of those that it was fitted on.
 
     `confidences` is "probabilities", "scores" on any other scale, or "none".
@@ -119,7 +119,7 @@ class Recogniser:
         )
 
 
-def _sound_of(side: Track) -> Audio:
+def _sound_of(side: SpeakerTrack) -> Audio:
     if side.audio is None:
         raise SLUError("its audio was not found; name its folder with --audio, or fit with --prosody none")
     audio = replace(side.audio, channel=None).read()

@@ -10,16 +10,16 @@ import numpy as np
 from hf_slu.confidence.words import WordConfidence, WordSettings
 from hf_slu.confidence.words.confidence import Text
 from hf_slu.confidence.words.passage import Labelled
+from hf_slu.corpora.sentences import file_of, read_sentences
 from hf_slu.decoding.arpa import is_arpa, read_arpa
 from hf_slu.decoding.kneser_ney import estimate
 from hf_slu.decoding.ngrams import NgramModel
 from hf_slu.errors import SLUError, located
 from hf_slu.files import PathLike, new_folder
 from hf_slu.text.normalization import normalize
-from hf_slu.workflows.recognised_words import Word, read_recognised
-from hf_slu.workflows.score_rows import suffix_of
-from hf_slu.workflows.sentences import file_of, read_sentences
-from hf_slu.workflows.word_passages import Recogniser
+from hf_slu.workflows.score.rows import suffix_of
+from hf_slu.workflows.word_errors.passages import RecogniserProfile
+from hf_slu.workflows.word_errors.recognised import Word, read_recognised
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ def _fit(
     if text is not None and file_of(text) and Path(text).resolve() == Path(reference).resolve():
         raise SLUError("--text must not be the reference: a detector would learn that what it lacks is wrong")
     sentences, ngrams = ((), None) if text is None else _read_text(text, words, language)
-    recogniser = Recogniser.of(words, ngrams)
+    recogniser = RecogniserProfile.of(words, ngrams)
     labelled = (
         Labelled(passage, [verdicts[position] for position in positions], group)
         for group, (positions, passage) in enumerate(recogniser.passages(words, with_audio))
@@ -104,7 +104,7 @@ def _read_text(text: PathLike, words: Sequence[Word], language: str | None) -> t
         sentences = [normalize(row.text, language or row.language).words for row in rows if row.text]
         with located(text):
             ngrams = estimate(sentences, order=3)
-    spelled = map(Recogniser.of(words, ngrams).spelling, words)
+    spelled = map(RecogniserProfile.of(words, ngrams).spelling, words)
     unknown = [word for word in spelled if word not in ngrams.numbers]
     if 2 * len(unknown) > len(words):
         raise SLUError(f"{text} lacks most of the recognised words, such as {unknown[0]!r}")
@@ -116,7 +116,7 @@ def _apply(hypotheses: PathLike, output: Path, detector: Path, audio: PathLike |
         raise SLUError(f"{output}: the output is a .ctm file if the input is one, and else a manifest")
     if output.resolve() == Path(hypotheses).resolve():
         raise SLUError(f"{output} is the input, whose confidences would be lost; name another file")
-    recogniser, fitted = Recogniser.load(detector), WordConfidence.load(detector)
+    recogniser, fitted = RecogniserProfile.load(detector), WordConfidence.load(detector)
     with_audio = fitted.prosody != "none"
     recognised = read_recognised(hypotheses, audio, with_audio)
     if recognised.words:

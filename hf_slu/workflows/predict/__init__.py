@@ -15,8 +15,8 @@ from hf_slu.errors import SLUError, located
 from hf_slu.files import PathLike, atomic_path
 from hf_slu.model_folder import CONFIG_FILE, SPEECH, THEMES, fetch, read_config
 from hf_slu.progress import track
-from hf_slu.workflows.predict_inputs import Inputs, check_output
-from hf_slu.workflows.predictors import (
+from hf_slu.workflows.predict.inputs import Inputs, check_output
+from hf_slu.workflows.predict.predictors import (
     Predictor,
     cascade_predictor,
     is_main_process,

@@ -14,7 +14,7 @@ from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
 
-Source: TypeAlias = "Data | Sequence[str | Mapping[str, Any]]"
+Scorable: TypeAlias = "Data | Sequence[str | Mapping[str, Any]]"
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class Rows(NamedTuple):
     named: bool = True
 
 
-def read_rows(source: Source, split: str, hypotheses: bool = False, read_audio: bool = False) -> Rows:
+def read_rows(source: Scorable, split: str, hypotheses: bool = False, read_audio: bool = False) -> Rows:
     if isinstance(source, list | tuple):
         side = "hypothesis" if hypotheses else "reference"
         rows = [Row(_fields(item, f"{side} {n}"), f"{side} {n}") for n, item in enumerate(source, 1)]
@@ -60,20 +60,20 @@ def pair_rows(references: Rows, hypotheses: Rows) -> Sequence[Utterance | None]:
     return paired
 
 
-def report(ids: Iterable[str], what: str) -> int:
+def count_and_warn(ids: Iterable[str], what: str) -> int:
     """Say how many rows are in some state, and which is the first. Give that number."""
     if names := list(ids):
         logger.warning("%s: %d, such as %r.", what, len(names), names[0])
     return len(names)
 
 
-def suffix_of(source: Source) -> str:
+def suffix_of(source: Scorable) -> str:
     if not isinstance(source, str | os.PathLike):
         return ""
     return Path(os.fspath(source).lower().removesuffix(".gz")).suffix
 
 
-def path_of(source: Source) -> PathLike:
+def path_of(source: Scorable) -> PathLike:
     if not isinstance(source, str | os.PathLike):
         raise SLUError(f"this format is read from a file, not from a {type(source).__name__}")
     return source

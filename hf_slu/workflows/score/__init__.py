@@ -13,10 +13,10 @@ from hf_slu.scoring.bootstrap import intervals
 from hf_slu.scoring.measures import Measures, Variant
 from hf_slu.scoring.networks import Markup
 from hf_slu.text.transforms import LabelSet
-from hf_slu.workflows import score_nist
-from hf_slu.workflows.score_manifests import ManifestScorer
-from hf_slu.workflows.score_rows import Source, read_rows, suffix_of
-from hf_slu.workflows.score_slurp import SlurpScorer
+from hf_slu.workflows.score import nist
+from hf_slu.workflows.score.manifests import ManifestScorer
+from hf_slu.workflows.score.rows import Scorable, read_rows, suffix_of
+from hf_slu.workflows.score.slurp import SlurpScorer
 
 Format = Literal["manifest", "slurp", "trn", "stm"]
 
@@ -26,8 +26,8 @@ MAX_SAMPLES = 100_000
 
 @collector_paused()
 def score(
-    reference: Source,
-    hypothesis: Source,
+    reference: Scorable,
+    hypothesis: Scorable,
     *,
     format: Format | None = None,
     split: str = "test",
@@ -35,13 +35,13 @@ def score(
     normalize: bool = True,
     labels: LabelSet | None = None,
     variant: Variant = "sclite",
-    train: Source | None = None,
+    train: Scorable | None = None,
     optional_words: bool = True,
     fragments: bool = False,
     by_label: bool = False,
     by_speaker: bool = False,
     bootstrap: int = 0,
-    baseline: Source | None = None,
+    baseline: Scorable | None = None,
 ) -> summary.Scores:
     """Score predictions against a reference. Rates are fractions, and `None` where undefined.
 
@@ -76,13 +76,13 @@ def score(
     tagged = partial(
         ManifestScorer, language=language, normalize=normalize, labels=labels, variant=variant, train=train
     )
-    measure: Callable[[Source], Measures]
+    measure: Callable[[Scorable], Measures]
     if format == "manifest":
         measure = partial(tagged(read_rows(reference, split)).measure_source, split=split)
     elif format == "slurp":
         _refuse_options(for_manifests, format)
         measure = SlurpScorer(reference).measure
-    elif (transcripts := score_nist.read_reference(reference, format)).is_tagged:
+    elif (transcripts := nist.read_reference(reference, format)).is_tagged:
         measure = partial(transcripts.measure_tagged, tagged)
     else:
         _refuse_options(for_manifests, format)
@@ -101,7 +101,7 @@ def score(
     return scores
 
 
-def _format_of(reference: Source, hypothesis: Source) -> Format:
+def _format_of(reference: Scorable, hypothesis: Scorable) -> Format:
     suffixes = suffix_of(reference), suffix_of(hypothesis)
     if suffixes == (".trn", ".trn"):
         return "trn"

@@ -10,11 +10,11 @@ from hf_slu.audio.reading import AUDIO_SUFFIXES, AudioSource
 from hf_slu.corpora.data import load_split, split_names
 from hf_slu.corpora.manifest import partial_path
 from hf_slu.corpora.records import to_utterances
+from hf_slu.corpora.sentences import read_sentences
 from hf_slu.corpora.tables import TABLE_SUFFIXES, Row
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
-from hf_slu.workflows.sentences import read_sentences
 
 
 @dataclass(frozen=True)
