@@ -27,8 +27,7 @@ from hf_slu.decoding.learning import imported_model
 from hf_slu.decoding.tuning import TuningCase, measure, tune
 from hf_slu.model.loading import SpeechModel
 from hf_slu.model.recognisers import load_recogniser
-from hf_slu.scoring.counts import ErrorCounts
-from hf_slu.scoring.error_rates import concept_word_errors, word_errors
+from hf_slu.scoring.error_rates import Edits
 from hf_slu.text.normalization import normalize
 from hf_slu.text.tagged import TaggedText
 from hf_slu.workflows.fitting.decoder import hear, searches
@@ -41,9 +40,7 @@ def report(name, decode, recordings):
     start = time.process_time()
     pairs = [(reference, decode(scores).text) for reference, scores in recordings]
     milliseconds = 1000 * (time.process_time() - start) / len(pairs)
-    words, values = (
-        sum((metric(*pair) for pair in pairs), ErrorCounts()) for metric in (word_errors, concept_word_errors)
-    )
+    words, _, values = Edits.between(*zip(*pairs, strict=True))
     cver = f", CVER {values.rate:.1%} of {values.reference_length}" if values.reference_length else ""
     print(
         f"  {name:<12}{milliseconds:7.2f} ms each, WER {words.rate:.1%} of {words.reference_length}{cver}",

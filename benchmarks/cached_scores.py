@@ -13,6 +13,7 @@ from hf_slu import SLUPipeline
 from hf_slu.audio.channels import mix_down
 from hf_slu.audio.reading import AudioSource
 from hf_slu.audio.voices import piper_voices
+from hf_slu.inference.hearing import Heard
 from hf_slu.workflows.adapt import adapted_parts
 from hf_slu.workflows.synthesize import say
 
@@ -63,7 +64,7 @@ def frame_scores(slu, network, samples):
 def understand(slu, network, samples):
     """Give what `slu(samples)` would."""
     recording = slu.preprocess(samples)
-    return slu.postprocess((recording, [frame_scores(slu, network, samples)]))
+    return slu.postprocess(Heard(recording, [frame_scores(slu, network, samples)]))
 
 
 def voiced(text, language="en", voice=None):

@@ -1,7 +1,7 @@
-"""The package's one exception."""
+"""The package's one exception, and the wording of its messages."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -16,6 +16,27 @@ def located(place: object) -> Iterator[None]:
         yield
     except SLUError as error:
         raise SLUError(f"{place}: {error}") from None
+
+
+@contextmanager
+def loading(path: object) -> Iterator[None]:
+    """Give one line for whatever a missing or damaged file of a model makes its readers raise."""
+    try:
+        yield
+    except SLUError:
+        raise
+    except Exception as error:
+        raise SLUError(f"{path} cannot be loaded: {type(error).__name__}: {first_line(error)}") from error
+
+
+def first_line(error: BaseException) -> str:
+    """Other libraries' messages may run to pages."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def check_choice(what: str, given: object, choices: Collection[str]) -> None:
+    if given not in choices:
+        raise SLUError(f"unknown {what} {given!r}; {nearest(str(given), choices)}")
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

@@ -1,14 +1,29 @@
-"""Outputs that appear whole or not at all."""
+"""Paths, and outputs that appear whole or not at all."""
 
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeGuard
 
 from hf_slu.errors import SLUError
 
 PathLike = str | os.PathLike[str]
+
+
+def is_path(source: object) -> TypeGuard[PathLike]:
+    """Commands also take rows and datasets in memory."""
+    return isinstance(source, str | os.PathLike)
+
+
+def file_of(source: object) -> Path | None:
+    return Path(source) if is_path(source) and Path(source).is_file() else None
+
+
+def suffix_of(source: object) -> str:
+    """Give the suffix that tells a file's format: `.csv` for `Calls.CSV.gz`."""
+    return Path(os.fspath(source).lower().removesuffix(".gz")).suffix if is_path(source) else ""
 
 
 @contextmanager

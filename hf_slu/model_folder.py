@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from hf_slu.errors import SLUError, located
+from hf_slu.errors import SLUError, first_line, located
 from hf_slu.files import PathLike
 
 FORMAT_VERSION = 1
@@ -131,5 +131,6 @@ def fetch(name: PathLike, only: Iterable[str] | None = None, **options: Any) -> 
             snapshot_download(os.fspath(name), allow_patterns=patterns, **hub_options(options)), subfolder
         )
     except (HTTPError, OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise SLUError(f"{name}: cannot be loaded as a model folder or a Hub model: {cause}") from error
+        raise SLUError(
+            f"{name}: cannot be loaded as a model folder or a Hub model: {first_line(error)}"
+        ) from error

@@ -5,8 +5,9 @@ import unicodedata
 import pytest
 
 from hf_slu import SLUError
-from hf_slu.corpora.domain_file import read_domain, read_values
+from hf_slu.corpora.domain_file import read_domain
 from hf_slu.corpora.sentences import read_sentences
+from hf_slu.corpora.value_lists import read_values
 from hf_slu.text.spoken import Spoken
 from hf_slu.text.tagged import TaggedText
 from hf_slu.training.recipe_file import read_recipe

@@ -13,6 +13,7 @@ from hf_slu.corpora.utterance import Utterance
 from hf_slu.scoring.alignment import CORRECT, DELETION, INSERTION, SUBSTITUTION, Alignment
 from hf_slu.scoring.fillers import labels, valued
 from hf_slu.scoring.measures import Comparison, Measures
+from hf_slu.text.intents import same_intent
 from hf_slu.text.normalization import normalize
 from hf_slu.text.tagged import TaggedText
 
@@ -133,10 +134,7 @@ class System:
             [row.intent] if expected and row and row.intent else []
             for expected, row in zip(said, self.predictions, strict=True)
         ]
-        alignments = [
-            Alignment((CORRECT if a == b else SUBSTITUTION if b else DELETION) * len(a))
-            for a, b in zip(said, heard, strict=True)
-        ]
+        alignments = list(map(_intent_alignment, said, heard))
         mistakes = [
             Mistake(
                 row,
@@ -183,6 +181,13 @@ class System:
     def _scores(self, tally: str, rows: Iterable[Sequence[float] | None]) -> list[float] | None:
         """The scorer has that tally only if each item has its score."""
         return [score for row in rows for score in row or ()] if tally in self.measures.tallies else None
+
+
+def _intent_alignment(said: Sequence[str], heard: Sequence[str]) -> Alignment:
+    """Each side has one intent, or none."""
+    if not (said and heard):
+        return Alignment(DELETION * len(said))
+    return Alignment(CORRECT if same_intent(said[0], heard[0]) else SUBSTITUTION)
 
 
 def _with_errors(alignments: Sequence[Alignment]) -> Iterator[tuple[int, Alignment]]:

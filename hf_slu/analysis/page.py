@@ -91,9 +91,7 @@ def _percent(value: float | None, digits: int = 1) -> str:
 
 
 def _figure(value: float | None, name: str, sign: str = "") -> str:
-    if value is None:
-        return "n/a"
-    return f"{value:{sign}.3f}" if FIGURES[name].attribute == "nce" else f"{value:{sign}.2%}"
+    return FIGURES[name].written(value, sign)
 
 
 def _count(number: float, noun: str = "") -> str:

@@ -16,8 +16,9 @@ import numpy as np
 
 from hf_slu.audio.reading import AudioSource
 from hf_slu.audio.signal import Audio
-from hf_slu.errors import SLUError
+from hf_slu.errors import SLUError, first_line
 from hf_slu.extras import needs_extra
+from hf_slu.text.languages import without_region
 
 # espeak-ng's clear variants: no whisper, croak, strong echo or robot.
 ESPEAK_VARIANTS = (
@@ -129,7 +130,7 @@ class PiperVoice:
         from piper import SynthesisConfig
 
         config = self.engine.config
-        if re.split("[-_]", language.lower())[0] != config.espeak_voice.partition("-")[0]:
+        if without_region(language) != without_region(config.espeak_voice):
             raise SLUError(f"the voice {self.name} speaks {config.espeak_voice}, not {language}")
         settings = SynthesisConfig(self.speaker_id, length_scale=config.length_scale * self.length)
         sentences = list(self.engine.synthesize(_NOT_TEXT.sub(" ", text), settings))
@@ -148,8 +149,7 @@ def piper_voices(names: Sequence[str], count: int, seed: int) -> list[PiperVoice
         try:
             models.append((Path(name).name.removesuffix(".onnx"), piper.PiperVoice.load(_piper_file(name))))
         except Exception as error:  # The Hub client's and ONNX Runtime's errors share no base class.
-            cause = str(error).strip().partition("\n")[0]
-            raise SLUError(f"cannot load the Piper voice {name}: {cause}") from error
+            raise SLUError(f"cannot load the Piper voice {name}: {first_line(error)}") from error
     rng = random.Random(seed)
     voices = []
     for name, engine in islice(cycle(models), max(count, len(models))):

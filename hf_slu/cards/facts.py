@@ -120,12 +120,6 @@ class Facts:
         ]
         return [each for each in (*self.record.scores, *last) if each.headlines()]
 
-    @property
-    def extras(self) -> list[str]:
-        """Those of the package that the model needs."""
-        encoder = (self.config.get("encoder_config") or {}).get("model_type", "")
-        return ["onnx"] * self.is_exported + ["parakeet"] * encoder.startswith("parakeet")
-
     def caveat(self, scores: Scores) -> str:
         is_current = scores.parts_digest in (None, self.parts_digest)
         return "" if is_current else " (before the model last changed)"

@@ -8,6 +8,7 @@ from huggingface_hub import EvalResult, ModelCardData
 from hf_slu.cards.facts import Facts
 from hf_slu.model_folder import SPEECH, TAGGER, THEMES
 from hf_slu.scoring.figures import FIGURES
+from hf_slu.text.languages import without_region
 
 _TASKS = {
     SPEECH: "automatic-speech-recognition",
@@ -22,7 +23,7 @@ _METRIC_TYPES = {"cer": "concept_error_rate", "character_error_rate": "cer", "in
 def complete_metadata(data: ModelCardData, facts: Facts, repo_id: str | None, tags: Sequence[str]) -> None:
     """Fill in what `data` lacks, and bring its results up to date. What a user set stays."""
     kind, base = facts.config["model_type"], facts.record.base
-    language = re.match(r"[a-z]{2,3}\b", (facts.language or "").lower().replace("_", "-"))
+    language = re.fullmatch("[a-z]{2,3}", without_region(facts.language or ""))
     defaults = {
         "library_name": "transformers" if kind == SPEECH else "hf_slu",
         "pipeline_tag": _TASKS[kind],
@@ -51,5 +52,5 @@ def _results(facts: Facts) -> Iterator[EvalResult]:
                 dataset_config=scores.condition or None,
                 metric_type=_METRIC_TYPES.get(name, name),
                 metric_name=FIGURES[name].title + facts.caveat(scores),
-                metric_value=round(value, 4) if name.endswith("nce") else round(100 * value, 2),
+                metric_value=round(100 * value, 2) if FIGURES[name].is_rate else round(value, 4),
             )

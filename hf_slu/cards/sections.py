@@ -54,5 +54,5 @@ def _code(name: object) -> str:
     return "`" + re.sub(r"[\s`|]+", " ", str(name)) + "`"
 
 
-def _figure(value: float | None, name: str = "") -> str:
-    return "–" if value is None else f"{value:.3f}" if name.endswith("nce") else f"{value:.1%}"
+def _figure(value: float | None, name: str = "wer") -> str:
+    return FIGURES[name].written(value, digits=1)

@@ -1,13 +1,12 @@
 """How a card names the data and the base of a model, without giving away a path."""
 
-import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import yaml
 
-from hf_slu.files import PathLike
+from hf_slu.files import PathLike, is_path
 from hf_slu.model_folder import CARD_FILE
 
 _HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
@@ -22,7 +21,7 @@ def hub_id(source: object) -> str | None:
 
 def public_name(source: object) -> str:
     """Give a Hub id whole, and of a path only its last name: `calls` for `/home/me/calls/train.csv`."""
-    if not isinstance(source, str | os.PathLike):
+    if not is_path(source):
         return "dataset"
     if name := hub_id(source):
         return name

@@ -1,24 +1,24 @@
 """Any recogniser behind one interface: a model of this package, or any of Transformers."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from transformers import AutoConfig, PreTrainedConfig, pipeline
+from transformers import AutoConfig, pipeline
 
 from hf_slu.audio.channels import Side, split_sides
 from hf_slu.cascade.transcript import Transcript, Word
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
 from hf_slu.files import PathLike
+from hf_slu.inference.hearing import SHORTEST_SPEECH_SECONDS
 from hf_slu.inference.pipeline import TASK, SLUPipeline
-from hf_slu.model.loading import opening
+from hf_slu.model.loading import model_type, opening
 from hf_slu.model.recognisers import load_recogniser
 from hf_slu.model_folder import SPEECH, TAGGER, THEMES
 from hf_slu.parallel import attempt_each
+from hf_slu.text.languages import without_region
 
-_SHORTEST_SPEECH_SECONDS = 0.05
 # Whisper goes through a long recording by itself; other models that generate would stop short of its end.
 _GENERATED_CHUNK_SECONDS = 30
 
@@ -33,10 +33,10 @@ def open_recogniser(
 ) -> Recogniser:
     """`options` are those of `SLUPipeline`, which runs this package's models and every CTC model."""
     with opening(name) as source:
-        model_type = PreTrainedConfig.get_config_dict(source)[0].get("model_type")
-        if model_type in (TAGGER, THEMES):
+        kind = model_type(source)
+        if kind in (TAGGER, THEMES):
             raise SLUError("it is not a speech recogniser")
-        is_own = model_type == SPEECH
+        is_own = kind == SPEECH
         classes = [] if is_own else AutoConfig.from_pretrained(source, trust_remote_code=False).architectures
     if is_own:
         slu = SLUPipeline.from_pretrained(name, device=device, **options)
@@ -88,7 +88,7 @@ class _GeneratingRecogniser:
             word
             for side in split_sides(audio)
             # Whisper makes words up for silence.
-            if audio.duration >= _SHORTEST_SPEECH_SECONDS and side.samples.any()
+            if audio.duration >= SHORTEST_SPEECH_SECONDS and side.samples.any()
             for word in self._words(
                 side, row.audio.start or 0.0, audio.duration, row.language or self.language
             )
@@ -126,7 +126,7 @@ class _GeneratingRecogniser:
             return {}
         options: dict[str, Any] = {"return_timestamps": "word" if self._has_word_times else True}
         if getattr(self.stock.model.generation_config, "is_multilingual", False):
-            code = re.split("[-_]", language.lower())[0] if language else None
+            code = without_region(language) if language else None
             options["generate_kwargs"] = {"task": "transcribe", "language": code}
         return options
 

@@ -10,8 +10,7 @@ from typing import Any, Literal
 from hf_slu.cascade.tagging import Tagged, TaggedSide, doubted
 from hf_slu.cascade.transcript import Transcript
 from hf_slu.corpora.utterance import Utterance
-from hf_slu.errors import located
-from hf_slu.learners.damage import loading
+from hf_slu.errors import loading, located
 from hf_slu.model_folder import CONFIG_FILE, FORMAT_VERSION, TAGGER, part_folders, read_config
 from hf_slu.tagger.labellers import CRFLabeller, Labeller
 from hf_slu.tagger.sentences import Reading

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hf_slu.cascade.transcript import Word
-from hf_slu.tagger.sentences import without_marks
 from hf_slu.tagger.tagger import Tagging
 from hf_slu.text.tagged import TaggedText
-from hf_slu.text.values import ValueTable
+from hf_slu.text.turns import Conversation
+from hf_slu.text.values import ValueTable, without_marks
 
 
 class TaggedSide(NamedTuple):
@@ -51,29 +51,10 @@ class Tagged:
     @classmethod
     def in_turns(cls, sides: Sequence["Tagged"]) -> "Tagged":
         """Put the sides' words in the order in which they were said, without breaking up a concept."""
-        if len(sides) == 1:
-            return sides[0]
-        turns = sorted(
-            (turn for side in sides for turn in side._turns()), key=lambda t: t.words[0].start or 0
-        )
-        return cls(
-            TaggedText.parse(" ".join(str(turn.text) for turn in turns)),
-            [word for turn in turns for word in turn.words],
-            [concept for turn in turns for concept in turn.concepts],
-        )
-
-    def _turns(self) -> list["Tagged"]:
-        """Cut before each word outside concepts, and around each outer concept."""
-        turns, tokens, depth, words, concepts = [], [], 0, 0, 0
-        for token in self.text.tokens():
-            tokens.append(token)
-            depth += -1 if token.startswith("</") else token.startswith("<")
-            if not depth:
-                text, tokens = TaggedText.parse(" ".join(tokens)), []
-                word_stop, concept_stop = words + len(text.words), concepts + len(text.concepts)
-                turns.append(Tagged(text, self.words[words:word_stop], self.concepts[concepts:concept_stop]))
-                words, concepts = word_stop, concept_stop
-        return turns
+        starts = [[word.start or 0 for word in side.words] for side in sides]
+        conversation = Conversation.of([side.text for side in sides], starts)
+        words = conversation.words([side.words for side in sides])
+        return cls(conversation.text, words, conversation.concepts([side.concepts for side in sides]))
 
 
 def doubted(score: float, words: Sequence[Word]) -> float:

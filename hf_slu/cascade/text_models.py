@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from hf_slu.cascade.transcript import Transcript, Word
-from hf_slu.corpora.records import collector_paused
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
+from hf_slu.memory import collector_paused
 from hf_slu.model_folder import TAGGER, read_config
 from hf_slu.tagger.syntax import syntax_of
 from hf_slu.text.tagged import TaggedText

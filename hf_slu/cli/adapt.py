@@ -14,14 +14,15 @@ def adapt(
     ],
     output: Annotated[Path, typer.Option(help="A new folder.")],
     base: Annotated[
-        str | None, typer.Option(help="A pretrained CTC model. [default: nvidia/parakeet-ctc-0.6b]")
+        str | None,
+        typer.Option(help="A pretrained CTC model. [default, for English: nvidia/parakeet-ctc-0.6b]"),
     ] = None,
     language: Annotated[
         str | None, typer.Option(help="A code such as fr. [default: the source's, or en]")
     ] = None,
 ) -> None:
     """Make a model from text alone, with no recording and no training."""
-    from hf_slu.workflows.adapt import DEFAULT_BASE, adapt
+    from hf_slu.workflows.adapt import adapt
 
-    summary = adapt(source, output, base=base or DEFAULT_BASE, language=language)
+    summary = adapt(source, output, base=base, language=language)
     print_rows([summary], lambda row: [{name: "\n".join(names) for name, names in row.items()}])

@@ -1,15 +1,12 @@
 """`hf-slu lm`."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
+from hf_slu.cli.options import named
 from hf_slu.cli.output import print_rows
-from hf_slu.errors import SLUError
-
-Value = TypeVar("Value")
 
 
 def lm(
@@ -58,15 +55,3 @@ def lm(
         export=export,
     )
     print_rows([summary], lambda row: ({"name": name, "value": str(value)} for name, value in row.items()))
-
-
-def named(option: str, given: list[str] | None, convert: Callable[[str], Value]) -> dict[str, Value]:
-    """Read the NAME=VALUE arguments of a repeated option."""
-    found = {}
-    for argument in given or ():
-        try:
-            name, value = argument.split("=", 1)
-            found[name.strip()] = convert(value.strip())
-        except ValueError:
-            raise SLUError(f"{option} {argument}: see --help for how to write NAME=VALUE here") from None
-    return found

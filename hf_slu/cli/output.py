@@ -22,5 +22,14 @@ def print_rows(rows: Iterable[Row], cells: Callable[[Row], Iterable[Mapping[str,
     if lines := [line for row in rows for line in cells(row)]:
         table = Table(*(Column(title, overflow="fold") for title in lines[0]), box=None)
         for line in lines:
-            table.add_row(*map(Text, line.values()))
+            table.add_row(*(Text("\n".join(map(printable, cell.split("\n")))) for cell in line.values()))
         Console().print(table)
+
+
+def percent(rate: float | None) -> str:
+    return "n/a" if rate is None else f"{rate:.1%}"
+
+
+def printable(text: str) -> str:
+    """Keep a user's file from sending codes to the terminal."""
+    return text if text.isprintable() else repr(text)[1:-1]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hf_slu.cli.lm import named
+from hf_slu.cli.options import named
 from hf_slu.cli.output import Row, print_rows
 from hf_slu.errors import SLUError
 from hf_slu.progress import console
@@ -45,7 +45,7 @@ def predict(
     n_best: Annotated[int | None, typer.Option(min=1, help="Also give this many alternatives.")] = None,
 ) -> None:
     """Find the words and concepts of recordings, with their times, or the concepts and intents of text."""
-    from hf_slu.corpora.tables import read_text
+    from hf_slu.corpora.value_lists import written_values
     from hf_slu.workflows.predict import stream_predictions
 
     if not (given := [*(inputs or ()), *({"text": sentence} for sentence in text or ())]):
@@ -57,9 +57,7 @@ def predict(
         console.print(f"error: {failure}")
 
     hearing = {"channel": channel, "chunk_length_s": chunk_seconds, "batch_size": batch_size}
-    listed = {name: read_text(file).split("\n") for name, file in named("--values", values, Path).items()}
-    for name in (name for name, lines in listed.items() if not "".join(lines).strip()):
-        raise SLUError(f"--values {name}: the file holds no value")
+    listed = {name: written_values(file).values() for name, file in named("--values", values, Path).items()}
     rows = stream_predictions(
         model,
         given,

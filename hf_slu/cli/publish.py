@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hf_slu.cli.lm import named
+from hf_slu.cli.options import named
 from hf_slu.cli.output import print_rows
 from hf_slu.errors import SLUError
 

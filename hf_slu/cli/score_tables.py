@@ -6,6 +6,7 @@ from rich.box import SIMPLE_HEAD
 from rich.console import Console
 from rich.table import Column, Table
 
+from hf_slu.cli.output import printable
 from hf_slu.scoring.figures import FIGURES
 from hf_slu.scoring.summary import Scores
 
@@ -56,8 +57,7 @@ def _breakdown(heading: str, groups: dict[str, Scores]) -> Table:
     names = [name for name in _BREAKDOWN_COLUMNS if name in next(iter(groups.values()))]
     table = _table(f"By {heading.lower()}", heading, map(_BREAKDOWN_COLUMNS.__getitem__, names))
     for group, figures in groups.items():
-        printable = group if group.isprintable() else ascii(group)  # No terminal codes from a user's file.
-        table.add_row(printable or "(none)", *(_number(name, figures[name]) for name in names))
+        table.add_row(printable(group) or "(none)", *(_number(name, figures[name]) for name in names))
     return table
 
 
@@ -88,11 +88,7 @@ def _table(title: str, heading: str, numbers: Iterable[str]) -> Table:
 
 
 def _number(name: str, value: float | None, sign: str = "") -> str:
-    if value is None:
-        return "n/a"
-    if name not in FIGURES:
-        return f"{value:,}"
-    return f"{value:{sign}.3f}" if FIGURES[name].attribute == "nce" else f"{value:{sign}.2%}"
+    return FIGURES[name].written(value, sign) if name in FIGURES else f"{value:,}"
 
 
 def _interval(name: str, bounds: list[float] | None) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hf_slu.cli.output import Row, print_rows
+from hf_slu.cli.output import Row, percent, print_rows
 
 
 def train(
@@ -47,7 +47,7 @@ def train(
 def _cells(stage: Row) -> Iterator[dict[str, str]]:
     cells = {"stage": stage["stage"], "hours": f"{stage['hours']:,.2f}", "labels": str(len(stage["labels"]))}
     cells |= {name: f"{stage[name]:,}" for name in ("layers", "parameters", "epochs")}
-    for title, name in (("WER", "wer"), ("CER", "cer"), ("CVER", "u_cver")):
+    for title, name in (("WER", "wer"), ("CER", "cer"), ("u-CVER", "u_cver")):
         if name in stage:
-            cells[title] = "–" if stage[name] is None else f"{stage[name]:.1%}"
+            cells[title] = percent(stage[name])
     yield cells

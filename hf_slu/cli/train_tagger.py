@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hf_slu.cli.output import Row, print_rows
+from hf_slu.cli.output import Row, percent, print_rows
 
 
 def train_tagger(
@@ -45,5 +45,5 @@ def _cells(summary: Row) -> Iterator[dict[str, str]]:
     cells = {"method": summary["method"], "sentences": f"{summary['sentences']:,}"}
     cells |= {name: str(len(summary[name])) for name in ("levels", "labels", "intents")}
     for title, name in (("F1", "f1"), ("CER", "cer"), ("intent accuracy", "intent_accuracy")):
-        cells[title] = "–" if summary[name] is None else f"{summary[name]:.1%}"
+        cells[title] = percent(summary[name])
     yield cells

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hf_slu.cli.output import Row, print_rows
+from hf_slu.cli.output import Row, percent, print_rows
 
 
 def train_themes(
@@ -35,6 +35,6 @@ def _cells(summary: Row) -> Iterator[dict[str, str]]:
     for method, accuracy in (summary["validation"] or {summary["method"]: None}).items():
         yield {
             "method": method,
-            "validation accuracy": "–" if accuracy is None else f"{accuracy:.1%}",
+            "validation accuracy": percent(accuracy),
             "": "kept" if method == summary["method"] else "",
         }

@@ -16,7 +16,7 @@ from hf_slu.confidence.evidence import Evidence, Judged
 from hf_slu.confidence.whole import WholeConfidence
 from hf_slu.confidence.words import WordConfidence
 from hf_slu.decoding.hypothesis import Hypothesis
-from hf_slu.errors import SLUError, nearest
+from hf_slu.errors import SLUError, check_choice
 
 _SETTINGS_FILE = "settings.json"
 _ERRORS_FOR_A_PROBE = 100
@@ -70,8 +70,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_method(self.decision)
-        if self.concepts not in (known := ["auto", *measures(0)]):
-            raise SLUError(f"unknown concept measure {self.concepts!r}; {nearest(self.concepts, known)}")
+        check_choice("concept measure", self.concepts, ["auto", *measures(0)])
 
     def probed_layer(self, last: int) -> int:
         if self.layer is not None and not 0 <= self.layer <= last:

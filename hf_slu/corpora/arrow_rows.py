@@ -17,7 +17,7 @@ import soundfile
 from hf_slu.audio.signal import Audio
 from hf_slu.corpora.prepared import FORMAT_KEY, FORMAT_VERSION
 from hf_slu.corpora.tables import Row
-from hf_slu.errors import SLUError
+from hf_slu.errors import SLUError, first_line
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -71,7 +71,7 @@ class _Shard:
             with pq.ParquetFile(self.path, metadata=_footer(self)) as file:
                 yield file
         except (pa.ArrowException, OSError) as error:
-            raise SLUError(f"{self.path}: cannot be read as Parquet: {str(error).splitlines()[0]}") from None
+            raise SLUError(f"{self.path}: cannot be read as Parquet: {first_line(error)}") from None
 
 
 @lru_cache(maxsize=256)

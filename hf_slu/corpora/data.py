@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from hf_slu.corpora.prepared import shard_pattern
 from hf_slu.corpora.records import COLUMNS, to_utterances
 from hf_slu.corpora.splits import usual_name
-from hf_slu.corpora.tables import TABLE_SUFFIXES, Row, read_table
+from hf_slu.corpora.tables import MANIFEST_SUFFIXES, Row, read_table
 from hf_slu.corpora.utterance import Utterance
-from hf_slu.errors import SLUError
-from hf_slu.files import PathLike
+from hf_slu.errors import SLUError, first_line
+from hf_slu.files import PathLike, is_path, suffix_of
 
 if TYPE_CHECKING:
     from datasets import Dataset, DatasetDict
@@ -33,7 +33,6 @@ MAX_VALIDATION_ROWS = 2_000
 _MAX_SPEAKER_SHARE = 0.35
 _SHARD_NUMBER = re.compile(r"-\d{5}(-of-\d{5}.*)?$")
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_SUFFIXES = (*TABLE_SUFFIXES, ".parquet")
 
 
 class _Split(NamedTuple):
@@ -64,9 +63,28 @@ def load_training_data(data: Data, *, hold_out: bool = True) -> tuple[list[Utter
     return cut_validation(train) if hold_out else (train, [])
 
 
-def split_names(folder: PathLike) -> list[str]:
-    """Name the splits that a folder holds. A folder of recordings alone has none."""
-    return list(_folder_splits(Path(folder)))
+def load_held_out(data: Data, **options: bool) -> list[Utterance]:
+    """Read the validation split or, if there is none, the training split."""
+    splits = split_names(data)
+    return load_split(
+        data, "train" if "train" in splits and "validation" not in splits else "validation", **options
+    )
+
+
+def split_names(data: Data) -> list[str]:
+    """Name the splits. A lone manifest has none, and nor has a folder of recordings alone."""
+    splits = _open(data)
+    return [] if isinstance(splits, _Split) else list(splits)
+
+
+def split_files(folder: Path) -> dict[str, list[Path]]:
+    files = defaultdict(list)
+    for path in sorted([*folder.iterdir(), *folder.glob(shard_pattern("*"))]):
+        if (suffix := suffix_of(path)) in MANIFEST_SUFFIXES and not path.name.startswith("."):
+            name = usual_name(_SHARD_NUMBER.sub("", path.name.lower().rpartition(suffix)[0]))
+            if suffix == ".parquet" or re.fullmatch(r"(train|validation|test)\d*", name):
+                files[name].append(path)
+    return files
 
 
 def cut_validation(utterances: Sequence[Utterance]) -> tuple[list[Utterance], list[Utterance]]:
@@ -112,34 +130,25 @@ def _choose(splits: Mapping[str, _Split], name: str, data: Data) -> _Split:
 
 
 def _describe(data: Data) -> str:
-    return os.fspath(data) if isinstance(data, str | os.PathLike) else "the dataset"
+    return os.fspath(data) if is_path(data) else "the dataset"
 
 
 def _open(data: Data) -> _Split | dict[str, _Split]:
-    if not isinstance(data, str | os.PathLike):
+    if not is_path(data):
         return _dataset_splits(data, "dataset")
     path = Path(data)
     if path.is_dir():
-        return _folder_splits(path)
+        files = split_files(path)
+        return {name: _Split(partial(_file_rows, files[name]), path.absolute()) for name in files}
     if path.exists():
         return _Split(partial(_file_rows, [path]), path.absolute().parent)
     if (
         _HUB_ID.fullmatch(path.as_posix())
-        and path.suffix.lower() not in _SUFFIXES
+        and suffix_of(path) not in MANIFEST_SUFFIXES
         and not path.parent.exists()
     ):
         return _dataset_splits(_download(path.as_posix()), path.as_posix())
     raise SLUError(f"{path}: no such file or folder")
-
-
-def _folder_splits(folder: Path) -> dict[str, _Split]:
-    files = defaultdict(list)
-    for path in sorted([*folder.iterdir(), *folder.glob(shard_pattern("*"))]):
-        if path.suffix.lower() in _SUFFIXES and not path.name.startswith("."):
-            name = usual_name(_SHARD_NUMBER.sub("", path.stem))
-            if path.suffix == ".parquet" or re.fullmatch(r"(train|validation|test)\d*", name):
-                files[name].append(path)
-    return {name: _Split(partial(_file_rows, paths), folder.absolute()) for name, paths in files.items()}
 
 
 def _file_rows(paths: list[Path]) -> Iterator[Row]:
@@ -182,5 +191,6 @@ def _download(hub_id: str) -> DatasetDict:
     try:
         return load_dataset(hub_id)
     except Exception as error:  # The Hub client, its HTTP library and `datasets` share no base class.
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise SLUError(f"{hub_id}: no such file or folder, and not loaded from the Hub: {cause}") from error
+        raise SLUError(
+            f"{hub_id}: no such file or folder, and not loaded from the Hub: {first_line(error)}"
+        ) from error

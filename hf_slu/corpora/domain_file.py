@@ -1,7 +1,5 @@
 """Domain files: YAML with templates and slot values, such as Rhino's contexts. A mistake names its line."""
 
-import csv
-import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +7,8 @@ from pathlib import Path
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from hf_slu.corpora.tables import read_text
+from hf_slu.corpora.text_files import read_text
+from hf_slu.corpora.value_lists import read_values, tidy
 from hf_slu.errors import SLUError, nearest
 from hf_slu.files import PathLike
 from hf_slu.text.domain import BUILT_IN_SLOTS, Domain, SlotValues
@@ -29,44 +28,6 @@ def read_domain(
 ) -> Domain:
     """`language` overrides the file's own; with neither, it is English. Every word must fit `alphabet`."""
     return _Reader(Path(path), language, alphabet).domain()
-
-
-def read_values(path: PathLike, spoken: Spoken) -> SlotValues:
-    """Read a file with one value a line, or a spreadsheet with one column."""
-    book = Phrasebook(spoken)
-    for number, cells in _cells(Path(path)):
-        try:
-            if len(cells) > 1:
-                raise SLUError("a list of values has one column; put a value that holds a comma in quotes")
-            if cells:
-                book.add(cells[0])
-        except SLUError as error:
-            raise SLUError(f"{path}, line {number}: {error}") from None
-    if not book.phrases:
-        raise SLUError(f"{path} holds no value")
-    return SlotValues(book.phrases)
-
-
-def _cells(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Yield each line's number and its cells that are not empty."""
-    text = read_text(path)
-    lines = text.split("\n")
-    if path.suffix.lower() not in (".csv", ".tsv"):
-        yield from ((number, [cell] if cell else []) for number, cell in enumerate(map(_tidy, lines), 1))
-        return
-    rows = csv.reader(lines, delimiter=next((mark for mark in "\t;" if mark in text), ","))
-    headers = {name.casefold().removesuffix("s") for name in (path.stem, "value", "name")}
-    try:
-        for row in rows:
-            cells = list(filter(None, map(_tidy, row)))
-            if rows.line_num > 1 or "".join(cells).casefold().removesuffix("s") not in headers:
-                yield rows.line_num, cells
-    except csv.Error as error:
-        raise SLUError(f"{path}, line {rows.line_num}: {error}") from None
-
-
-def _tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 class _Mistake(SLUError):
@@ -194,7 +155,7 @@ class _Reader:
     def _text(self, node: Node, expected: str) -> str:
         if not isinstance(node, ScalarNode):
             raise self._mistake(node, f"expected {expected}")
-        return _tidy(node.value)
+        return tidy(node.value)
 
     def _mistake(self, node: Node, cause: str) -> _Mistake:
         return _Mistake(f"{self._path}, line {node.start_mark.line + 1}: {cause}")

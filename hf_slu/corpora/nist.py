@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hf_slu.corpora.tables import read_text
+from hf_slu.corpora.tables import read_number
+from hf_slu.corpora.text_files import read_text
 from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
 
@@ -85,7 +86,7 @@ def read_stm(path: PathLike) -> list[Segment]:
             ) from None
         if times[1] < times[0]:
             raise SLUError(f"{origin}: the segment ends ({end}) before it starts ({start})")
-        has_labels = words and words[0].startswith("<") and words[0].endswith(">")
+        has_labels = words and _is_label_field(words)
         labels = tuple(filter(None, words.pop(0)[1:-1].split(","))) if has_labels else ()
         segments.append(Segment(file, channel, speaker, *times, " ".join(words), origin, labels))
     return segments
@@ -109,6 +110,15 @@ def read_ctm(path: PathLike) -> list[TimedWord]:
     return words
 
 
+def _is_label_field(words: list[str]) -> bool:
+    """A first `<word>` is a concept's opener if the text needs it to match its closers."""
+    if not (words[0].startswith("<") and words[0].endswith(">")):
+        return False
+    closers = sum(word == ">" or (word.startswith("</") and word != "</s>") for word in words)
+    openers = sum(word.startswith("<") and not word.startswith("</") for word in words[1:])
+    return closers <= openers
+
+
 def _lines(path: PathLike) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(unicodedata.normalize("NFC", read_text(path)).split("\n"), 1):
         if (line := line.strip()) and not line.startswith(";;"):
@@ -116,7 +126,7 @@ def _lines(path: PathLike) -> Iterator[tuple[int, str]]:
 
 
 def _number(written: str) -> float:
-    number = float(written.replace(",", "."))
+    number = read_number(written)
     if not math.isfinite(number):
         raise ValueError(written)
     return number

@@ -1,21 +1,20 @@
 """A manifest's fields, checked and turned into utterances, whichever file or dataset they come from."""
 
-import gc
 import json
 import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hf_slu.audio.reading import AudioSource
-from hf_slu.corpora.tables import Row
+from hf_slu.corpora.tables import Row, read_number
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
+from hf_slu.memory import collector_paused
 from hf_slu.text.tagged import TaggedText
 
 COLUMNS = (
@@ -172,10 +171,7 @@ def _name(cell: Any, field: str) -> str | None:
 def _seconds(cell: Any, field: str) -> float | None:
     if (written := _name(cell, field)) is None:
         return None
-    try:
-        seconds = float(written.replace(",", "."))
-    except ValueError:
-        seconds = math.nan
+    seconds = read_number(written)
     if not 0 <= seconds < math.inf:
         raise SLUError(f"`{field}` must be a number of seconds, such as 2.5, not {written!r:.60}")
     return seconds
@@ -209,15 +205,3 @@ def _refuse_duplicates(utterances: list[Utterance]) -> None:
             raise SLUError(
                 f"{utterance.origin}: duplicate id {utterance.id!r}, first seen in {earlier.origin}"
             )
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Rows hold no cycles, and looking for some as they pile up takes a third of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -1,23 +1,22 @@
 """Rows out of JSON Lines, CSV and TSV files, as people and spreadsheets save them."""
 
 import csv
-import gzip
 import io
 import json
+import math
 import re
-import zlib
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import charset_normalizer
-
+from hf_slu.corpora.text_files import read_text
 from hf_slu.errors import SLUError
-from hf_slu.files import PathLike
+from hf_slu.files import PathLike, suffix_of
 
 JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
 TABLE_SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv")
+MANIFEST_SUFFIXES = (*TABLE_SUFFIXES, ".parquet")
 
 _DELIMITERS = ",;\t|"
 _MAX_HEADER_LINE = 50
@@ -42,30 +41,17 @@ def read_table(path: PathLike, columns: Collection[str], *, quoted: bool = True)
     path = Path(path)
     text = read_text(path)
     known = {name.casefold(): name for name in columns}
-    if path.suffix.lower() in JSON_SUFFIXES or re.match(r"\s*\{", text):
+    if suffix_of(path) in JSON_SUFFIXES or re.match(r"\s*\{", text):
         return _json_rows(text, str(path), known)
     return _delimited_rows(text, str(path), known, csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
 
 
-def read_text(path: PathLike) -> str:
-    """Read a file saved as UTF-8, UTF-16 or Windows-1252, with any line ends, plain or as `.gz`."""
+def read_number(written: object) -> float:
+    """Take a decimal point or comma. What is no number gives NaN."""
     try:
-        with (gzip.open if Path(path).suffix.lower() == ".gz" else open)(path, "rb") as file:
-            content = file.read()
-    except (OSError, EOFError, zlib.error) as error:
-        raise SLUError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-    return decode(content, path)
-
-
-def decode(content: bytes, path: PathLike) -> str:
-    """Give the text of the file at `path`, with Unix line ends."""
-    # With an empty sample no guess is made from the wording: the first encoding that fits wins.
-    text = charset_normalizer.from_bytes(
-        content, steps=1, chunk_size=0, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-    ).best()
-    if text is None or "\0" in str(text):
-        raise SLUError(f"{path}: not a text file; save it as CSV, JSON Lines or plain text, in UTF-8")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+        return float(str(written).replace(",", "."))
+    except ValueError:
+        return math.nan
 
 
 def escape_formula(cell: str) -> str:

@@ -2,7 +2,6 @@
 
 import math
 import re
-import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,14 +12,16 @@ from pathlib import Path
 
 import numpy as np
 
+from hf_slu.corpora.text_files import read_bytes, utf8_lines
 from hf_slu.decoding.kneser_ney import MAX_ORDER
 from hf_slu.decoding.ngrams import END, NEVER, NGRAM, START, UNKNOWN, NgramModel, Records
 from hf_slu.errors import SLUError, located
-from hf_slu.files import PathLike, atomic_path
+from hf_slu.files import PathLike, atomic_path, suffix_of
 
 _LN_10 = math.log(10)
 _DECLARATION = re.compile(r"ngram\s+(\d{1,2})\s*=\s*(\d{1,15})")
 _BLOCK = 1 << 16
+_LONGEST_PREAMBLE = 4096
 
 
 def write_arpa(model: NgramModel, path: PathLike) -> None:
@@ -46,20 +47,13 @@ def _lines(model: NgramModel, ngrams: Records, size: int) -> Iterator[str]:
 
 
 def is_arpa(path: Path) -> bool:
-    with path.open("rb") as file:
-        return path.name.lower().endswith((".arpa", ".gz")) or b"\\data\\" in file.read(4096)
+    return suffix_of(path) == ".arpa" or b"\\data\\" in read_bytes(path, _LONGEST_PREAMBLE)
 
 
 def read_arpa(path: PathLike) -> NgramModel:
     """Read a model, which may be compressed with gzip."""
-    with located(path):
-        try:
-            with hook_compressed(path, "r", encoding="utf-8-sig") as file:
-                return _assemble(*_read_sections(file))
-        except (OSError, EOFError, UnicodeError, zlib.error) as error:
-            raise SLUError(
-                f"cannot be read as UTF-8 text: {getattr(error, 'strerror', 0) or error}"
-            ) from None
+    with utf8_lines(path) as lines, located(path):
+        return _assemble(*_read_sections(lines))
 
 
 @dataclass
@@ -81,7 +75,7 @@ class _Section:
 def _read_sections(file: Iterable[str]) -> tuple[dict[str, int], list[_Section]]:
     lines = enumerate(map(str.strip, file), 1)
     if not any(line == "\\data\\" for _, line in lines):
-        raise SLUError("not an ARPA file: it has no \\data\\ line (sentences must not be compressed)")
+        raise SLUError("not an ARPA file: it has no \\data\\ line")
     numbers: dict[str, int] = defaultdict(count().__next__)
     declared: list[int] = []
     sections: list[_Section] = []

@@ -1,7 +1,7 @@
 """What a decoder gives: tagged text, and where and how surely each part of it was written."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from hf_slu.model.tokenization import is_marker, spelling
@@ -37,6 +37,13 @@ class Hypothesis:
     def is_off_topic(self) -> bool:
         return self.on_topic is not None and self.on_topic < 0.5
 
+    def delayed(self, frames: int) -> "Hypothesis":
+        """Count the frames of a stretch's words from the start of its recording."""
+        if not frames:
+            return self
+        words = (word._replace(start=word.start + frames, stop=word.stop + frames) for word in self.words)
+        return replace(self, words=tuple(words))
+
     @classmethod
     def from_symbols(cls, symbols: Iterable[Emission], max_depth: int) -> "Hypothesis":
         """Join letters into words, each as probable as its weakest letter, and repair the markers."""
@@ -53,11 +60,8 @@ class Hypothesis:
                 letters, inside_word = letters[1:], False
             if letters and inside_word:
                 word = words.pop()
-                letters, start, probability = (
-                    tokens.pop() + letters,
-                    word.start,
-                    min(word.probability, probability),
-                )
+                letters = tokens.pop() + letters
+                start, probability = word.start, min(word.probability, probability)
             if letters:
                 tokens.append(letters)
                 words.append(Emission(letters, start, stop, probability, is_filler))

@@ -10,7 +10,7 @@ import numpy as np
 
 from hf_slu.decoding.classes import NUMBER_CLASS, WORDS, WordClass
 from hf_slu.decoding.ngrams import NGRAM, START, UNKNOWN, NgramModel
-from hf_slu.errors import SLUError, nearest
+from hf_slu.errors import SLUError, check_choice
 from hf_slu.text.number_grammar import find_numbers
 from hf_slu.text.tagged import CLOSER, opener
 
@@ -169,8 +169,7 @@ class LanguageModel:
 
 def check_settings(settings: Mapping[str, float], known: Collection[str]) -> None:
     for name, value in settings.items():
-        if name not in known:
-            raise SLUError(f"unknown setting {name!r}; {nearest(name, known)}")
+        check_choice("setting", name, known)
         lowest = 1 if name in Beam._fields else 0 if name == "weight" else -_LARGEST_SETTING
         if not lowest <= value <= _LARGEST_SETTING:
             raise SLUError(f"{name} must be from {lowest} to {_LARGEST_SETTING}, not {value}")

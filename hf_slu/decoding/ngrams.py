@@ -98,10 +98,14 @@ class NgramModel:
 
     def log_probs(self, sentence: Iterable[str]) -> list[float]:
         """Score each word of a sentence, and then its end."""
+        return self.read(sentence)[0].tolist()
+
+    def read(self, sentence: Iterable[str]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """Give the log probability of each word and of the end, and the n-gram that predicts each."""
         words = np.array([self.numbers.get(word, self.numbers[UNKNOWN]) for word in (*sentence, END)])
-        scores = np.empty(len(words))
-        _score(self.states, self.first_context, words, scores)
-        return scores.tolist()
+        log_probs, ngrams = np.empty(len(words)), np.empty(len(words), np.int64)
+        _walk(self.states, self.first_context, words, log_probs, ngrams)
+        return log_probs, ngrams
 
 
 @inner
@@ -173,7 +177,7 @@ def _has_seen(states: Records, words: NDArray[np.int64], order: int) -> bool:
 
 
 @entry_point
-def _score(states: Records, context: int, words: NDArray[np.int64], scores: NDArray[np.float64]) -> None:
+def _walk(states: Records, context: int, words: Records, log_probs: Records, ngrams: Records) -> None:
     for position, word in enumerate(words):
-        ngram, scores[position] = follow(states, context, word)
-        context = states[ngram].next_context
+        ngrams[position], log_probs[position] = follow(states, context, word)
+        context = states[ngrams[position]].next_context

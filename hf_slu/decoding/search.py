@@ -121,11 +121,8 @@ class BeamSearch:
         searched = _with_blank_moved(scores, self._tables.blank, self.model.blank)
         best, fillers = next(self._search(searched, scores, first_frame, self.model.beam, 1))
         if self.model.topic is not None:
-            own = decode_greedily(scores, self.symbols, self.max_depth)
-            words = tuple(
-                w._replace(start=first_frame + w.start, stop=first_frame + w.stop) for w in own.words
-            )
-            own = Hypothesis(own.text, words, float(searched.max(axis=1).sum()))
+            own = decode_greedily(scores, self.symbols, self.max_depth).delayed(first_frame)
+            own = replace(own, score=float(searched.max(axis=1).sum()))
             best = self._judge.judge(best, fillers, own, self.model.topic)
         if n_best == 1 or best.is_off_topic:
             return [best]

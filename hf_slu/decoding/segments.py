@@ -60,11 +60,11 @@ def join(parts: Sequence[Hypothesis]) -> Hypothesis:
     words: list[Emission] = []
     concepts: list[Concept] = []
     for part in parts:
-        first_word, first_concept = len(words), len(concepts)
-        for label, start, stop, parent, _ in part.text.concepts:
-            parent = None if parent is None else first_concept + parent
-            concepts.append(Concept(label, first_word + start, first_word + stop, parent))
+        shift = len(words)
+        concepts += (
+            each._replace(start=each.start + shift, stop=each.stop + shift) for each in part.text.concepts
+        )
         words += part.words
-    text = TaggedText(tuple(word.text for word in words), tuple(concepts))
+    text = TaggedText.nested([word.text for word in words], concepts)
     on_topic = max((part.on_topic for part in parts if part.on_topic is not None), default=None)
     return Hypothesis(text, tuple(words), sum(part.score for part in parts), on_topic=on_topic)

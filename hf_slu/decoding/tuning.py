@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hf_slu.decoding.decoder import Decoder
 from hf_slu.decoding.greedy import FrameScores
 from hf_slu.progress import track
-from hf_slu.scoring.error_rates import concept_errors, concept_word_errors, word_errors
+from hf_slu.scoring.error_rates import Edits
 from hf_slu.text.tagged import TaggedText
 
 # For each setting, the step by which it moves, and its bounds. These keep unseen words within reach even
@@ -35,10 +35,8 @@ class Tuned(NamedTuple):
 
 
 def count_errors(recordings: Sequence[TuningCase], decode: Callable[[FrameScores], TaggedText]) -> int:
-    """Words count too: a small validation set has too few concepts to rank settings alone."""
-    pairs = [(reference, decode(scores)) for reference, scores in recordings]
-    metrics = (word_errors, concept_errors, concept_word_errors)
-    return sum(metric(*pair).errors for pair in pairs for metric in metrics)
+    references = [each.reference for each in recordings]
+    return Edits.between(references, [decode(each.scores) for each in recordings]).total
 
 
 def measure(decoder: Decoder, recordings: Sequence[TuningCase]) -> Tuned:

@@ -16,7 +16,7 @@ from hf_slu.errors import SLUError
 from hf_slu.inference.batching import plan_batches
 from hf_slu.inference.chunks import DEFAULT_CHUNK_SECONDS, Chunking, Outputs
 from hf_slu.inference.inputs import Recording
-from hf_slu.inference.memory import release_free_memory
+from hf_slu.memory import release_free_memory
 from hf_slu.model.feature_extraction import pad
 from hf_slu.model.layers import LARGEST_SMALL_LSTM
 from hf_slu.model.loading import SpeechModel
@@ -32,7 +32,7 @@ _FEWEST_BATCHES_A_POOL, _MOST_BATCHES_A_POOL = 2, 8
 _SMALL_BATCH_SIZE, _EXPORTED_BATCH_SIZE = 12, 6
 _MOST_LANES = 2
 _MOST_READERS = 8
-_SHORTEST_SPEECH_SECONDS = 0.05
+SHORTEST_SPEECH_SECONDS = 0.05
 _NOT_HEARD = -100.0
 
 
@@ -203,7 +203,7 @@ class Listener:
             zip(windows, clips, output.lengths.tolist(), strict=True)
         ):
             scores = log_probs[row, :length]
-            if len(samples) < _SHORTEST_SPEECH_SECONDS * config.sampling_rate or not samples.any():
+            if len(samples) < SHORTEST_SPEECH_SECONDS * config.sampling_rate or not samples.any():
                 scores[:] = _NOT_HEARD  # Whatever the network imagines there, nothing was said.
                 scores[:, config.pad_token_id] = 0
             outputs[place] = Outputs(scores, {layer: each[row, :length] for layer, each in states.items()})

@@ -1,6 +1,5 @@
 """Everything that the pipeline takes as audio, brought to one type."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from hf_slu.audio.spool import Track, collect_rows
 from hf_slu.corpora.records import audio_source
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
+from hf_slu.files import is_path
 from hf_slu.model.configuration import SLUConfig
 from hf_slu.model.utterance_vectors import Vector, utterance_vector
 
@@ -70,7 +70,7 @@ def _at_rate(blocks: Iterator[Audio], rate: int) -> tuple[list[Track], float]:
 
 
 def _source(cell: Any, row: Mapping[str, Any], rate: int) -> AudioSource:
-    if isinstance(cell, os.PathLike | str):
+    if is_path(cell):
         return AudioSource(Path(cell))
     if isinstance(cell, BufferedIOBase):
         cell = cell.read()

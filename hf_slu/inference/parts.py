@@ -14,7 +14,7 @@ from hf_slu.decoding.hypothesis import Hypothesis
 from hf_slu.decoding.kenlm_search import BINARY_FILE, KenLMSearch
 from hf_slu.decoding.language_model import LanguageModel
 from hf_slu.decoding.search import BeamSearch
-from hf_slu.errors import SLUError, located
+from hf_slu.errors import SLUError, loading, located
 from hf_slu.files import atomic_path
 from hf_slu.model.configuration import SLUConfig
 from hf_slu.model.tokenization import SLUTokenizer
@@ -51,10 +51,8 @@ class Parts:
         for name, folder in folders.items():
             if name not in loaders:
                 raise SLUError(f"{folder}: this hf_slu does not know that part of a model; upgrade it")
-            try:
+            with loading(folder):
                 parts[name] = loaders[name](folder)
-            except (OSError, ValueError, TypeError, LookupError, EOFError) as error:
-                raise SLUError(f"{folder} cannot be loaded: {error}") from error
         return cls(**parts)
 
     def save(self, folder: Path, config: SLUConfig, already_saved: "Parts | None" = None) -> None:

@@ -12,7 +12,7 @@ import torch
 from transformers import Pipeline
 
 from hf_slu.decoding.greedy import FrameScores
-from hf_slu.errors import SLUError, nearest
+from hf_slu.errors import SLUError, check_choice
 from hf_slu.files import PathLike
 from hf_slu.inference.hearing import Heard, Listener
 from hf_slu.inference.inputs import Recording, read_recording
@@ -133,8 +133,8 @@ class SLUPipeline(Publishable, Pipeline):
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         known = [name for step in _OPTIONS for name in step]
-        for name in options.keys() - {*known, *_IGNORED_OPTIONS}:
-            raise SLUError(f"unknown option {name!r}; {nearest(name, known)}")
+        for name in options.keys() - _IGNORED_OPTIONS:
+            check_choice("option", name, known)
         reading, hearing, decoding = (
             {name: options[name] for name in step if options.get(name) is not None} for step in _OPTIONS
         )
@@ -159,7 +159,7 @@ class SLUPipeline(Publishable, Pipeline):
     def postprocess(
         self, heard: Heard, parts: Parts | None = None, n_best: int | None = None
     ) -> dict[str, Any]:
-        heard, parts, config = Heard(*heard), parts or self.parts, self.model.config
+        parts, config = parts or self.parts, self.model.config
         recording, sides = heard.recording, []
         for index, (side, scores) in enumerate(zip(recording.sides, heard.scores, strict=True)):
             if parts.confidence:

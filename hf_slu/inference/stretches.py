@@ -1,7 +1,6 @@
 """Decoding what was heard one stretch at a time, and keeping what confidence needs of each."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from hf_slu.confidence.assessment import Assessment, Confidence
 from hf_slu.confidence.evidence import Evidence
@@ -38,17 +37,10 @@ def decode_stretches(
 
 def whole(stretches: Sequence[Evidence]) -> Hypothesis:
     """Join the stretches' best hypotheses, with frames counted from the recording's start."""
-    return join([_delayed(each.best, each.first_frame) for each in stretches])
+    return join([each.best.delayed(each.first_frame) for each in stretches])
 
 
 def assessed(stretches: Iterable[Evidence], confidence: Confidence) -> tuple[Hypothesis, Assessment]:
     """Give the whole hypothesis and its scores, holding one stretch's evidence at a time."""
-    found = [(_delayed(each.best, each.first_frame), confidence.assess(each)) for each in stretches]
+    found = [(each.best.delayed(each.first_frame), confidence.assess(each)) for each in stretches]
     return join([best for best, _ in found]), Assessment.joined([scores for _, scores in found])
-
-
-def _delayed(hypothesis: Hypothesis, frames: int) -> Hypothesis:
-    if not frames:
-        return hypothesis
-    words = (word._replace(start=word.start + frames, stop=word.stop + frames) for word in hypothesis.words)
-    return replace(hypothesis, words=tuple(words))

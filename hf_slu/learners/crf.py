@@ -18,9 +18,8 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file, save
 from scipy.sparse import csr_array
 
-from hf_slu.errors import SLUError
+from hf_slu.errors import SLUError, loading
 from hf_slu.learners.chain import Chain, Scores
-from hf_slu.learners.damage import loading
 
 Features = Sequence[str] | dict[str, float]
 """What holds at one position: names, or names with real values."""

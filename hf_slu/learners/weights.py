@@ -6,7 +6,7 @@ from typing import TypeVar
 import safetensors.torch
 from torch import nn
 
-from hf_slu.errors import SLUError
+from hf_slu.errors import loading
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -19,8 +19,6 @@ def save_weights(module: nn.Module, path: Path) -> None:
 
 def load_weights(module: Module, path: Path) -> Module:
     """Fill a module of the shape that was saved, and give it back in evaluation mode."""
-    try:
+    with loading(path):
         module.load_state_dict(safetensors.torch.load_file(path))
-    except (OSError, RuntimeError, safetensors.SafetensorError) as error:
-        raise SLUError(f"{path} cannot be loaded: {' '.join(str(error).split())[:300]}") from error
     return module.eval()

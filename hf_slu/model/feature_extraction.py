@@ -14,7 +14,6 @@ from transformers.models.auto.feature_extraction_auto import feature_extractor_c
 from hf_slu.audio.channels import mix_down
 from hf_slu.audio.signal import Audio, Samples
 from hf_slu.errors import SLUError
-from hf_slu.extras import needs_extra
 from hf_slu.model.configuration import SPECTROGRAM_FRAME_RATE, InstalledCode, spectrogram_bins
 from hf_slu.model.layers import length_mask
 
@@ -114,5 +113,4 @@ def _extractor_from(settings: dict[str, Any]) -> Any:
     extractor_class = feature_extractor_class_from_name(name)
     if extractor_class is None or not name.endswith("FeatureExtractor"):
         raise SLUError(f"Transformers has no feature extractor named {name}")
-    with needs_extra("parakeet", name):
-        return extractor_class.from_dict(dict(settings))
+    return extractor_class.from_dict(dict(settings))

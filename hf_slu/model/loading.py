@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoFeatureExtractor, AutoModel, PreTrainedConfig
+from transformers import AutoConfig, AutoFeatureExtractor, AutoModel, AutoTokenizer, PreTrainedConfig
 from transformers.utils import logging as transformers_logging
 
-from hf_slu.errors import SLUError, located
+from hf_slu.errors import SLUError, first_line, located
 from hf_slu.files import PathLike
 from hf_slu.model.feature_extraction import SLUFeatureExtractor, pad
 from hf_slu.model.front_ends import PretrainedEncoder, encoder_of
@@ -85,12 +85,23 @@ class Encoder:
         return cls(front_end, extractor, _measure_stride(front_end, extractor))
 
 
+def load_text_encoder(name: PathLike) -> tuple[Any, Any]:
+    """Give a Transformers text encoder, such as BERT, and its tokenizer."""
+    with opening(name) as source:
+        model = AutoModel.from_pretrained(source, dtype=torch.float32, trust_remote_code=False)
+        if model.main_input_name != "input_ids" or model.config.is_encoder_decoder:
+            raise SLUError(f"a {model.config.model_type} model is not a text encoder, as BERT is")
+        model.config.name_or_path = ""  # It may be a path on this machine.
+        return model.eval(), AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+
+
 def model_type(source: str, **hub: Any) -> str | None:
     return PreTrainedConfig.get_config_dict(source, **hub)[0].get("model_type")
 
 
-def is_ours(source: str) -> bool:
-    return model_type(source) == SPEECH
+def is_ours(name: PathLike) -> bool:
+    with opening(name) as source:
+        return model_type(source) == SPEECH
 
 
 def adjust_for_training(config: Any, layers: int | None = None) -> None:
@@ -119,8 +130,9 @@ def opening(name: PathLike) -> Iterator[str]:
         except SLUError:
             raise
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise SLUError(f"cannot be loaded as a model folder or a Hub model: {cause}") from error
+            raise SLUError(
+                f"cannot be loaded as a model folder or a Hub model: {first_line(error)}"
+            ) from error
 
 
 @contextmanager

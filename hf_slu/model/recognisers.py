@@ -22,9 +22,7 @@ _NOT_A_LETTER = regex.compile(r"[^\p{L}\p{M}\p{N}']")
 
 def load_recogniser(name: PathLike, language: str | None) -> SpeechModel:
     """Load any Transformers CTC model, or one of ours, so that it writes words and no marker."""
-    with opening(name) as source:
-        is_own = is_ours(source)
-    if is_own:
+    if is_ours(name):
         return _without_markers(SpeechModel.load(name), language)
     with opening(name) as source:
         model, loading = AutoModelForCTC.from_pretrained(

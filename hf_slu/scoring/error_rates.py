@@ -1,22 +1,30 @@
-"""The error rates that count edits, for one pair of texts: WER, CER and u-CVER."""
+"""The edits behind WER, CER and u-CVER, by which training and tuning choose."""
 
-from hf_slu.scoring.alignment import align
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from hf_slu.scoring.alignment import Tokens, align_all
 from hf_slu.scoring.counts import ErrorCounts
 from hf_slu.scoring.fillers import labelled_words, labels, without_null
 from hf_slu.text.tagged import TaggedText
 
 
-def word_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorCounts:
-    """WER."""
-    return ErrorCounts.of(align(reference.words, hypothesis.words))
+class Edits(NamedTuple):
+    words: ErrorCounts
+    labels: ErrorCounts
+    labelled_words: ErrorCounts
 
+    @classmethod
+    def between(cls, references: Sequence[TaggedText], hypotheses: Sequence[TaggedText]) -> "Edits":
+        sides = [list(map(without_null, side)) for side in (references, hypotheses)]
 
-def concept_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorCounts:
-    """CER, the concept error rate: labels in opening order."""
-    return ErrorCounts.of(align(labels(without_null(reference)), labels(without_null(hypothesis))))
+        def counts(tokens: Callable[[TaggedText], Tokens]) -> ErrorCounts:
+            expected, found = (list(map(tokens, side)) for side in sides)
+            return ErrorCounts.of("".join(align_all(expected, found)))
 
+        return cls(counts(lambda text: text.words), counts(labels), counts(labelled_words))
 
-def concept_word_errors(reference: TaggedText, hypothesis: TaggedText) -> ErrorCounts:
-    """u-CVER: a concept is right when its label and its words are."""
-    expected, found = labelled_words(without_null(reference)), labelled_words(without_null(hypothesis))
-    return ErrorCounts.of(align(expected, found))
+    @property
+    def total(self) -> int:
+        """Words count too: a small validation set has too few concepts to choose on alone."""
+        return sum(each.errors for each in self)

@@ -14,6 +14,16 @@ class Figure(NamedTuple):
     attribute: str
     definition: str
 
+    @property
+    def is_rate(self) -> bool:
+        return self.attribute != "nce"
+
+    def written(self, value: float | None, sign: str = "", digits: int = 2) -> str:
+        """`digits` are those of a percentage. `sign` is "+" for a difference."""
+        if value is None:
+            return "n/a"
+        return f"{value:{sign}.{digits}%}" if self.is_rate else f"{value:{sign}.3f}"
+
 
 def _rate(name: str, title: str, definition: str, attribute: str = "rate") -> dict[str, Figure]:
     return {name: Figure(title, name, attribute, definition)}

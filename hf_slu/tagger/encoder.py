@@ -10,11 +10,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModel, AutoTokenizer
 
-from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
-from hf_slu.model.loading import opening
+from hf_slu.model.loading import load_text_encoder, opening
 from hf_slu.model_folder import share_weights
 from hf_slu.progress import track
 from hf_slu.tagger.neural import device
@@ -47,14 +45,7 @@ class TextEncoder(nn.Module):
 
     @classmethod
     def load(cls, name: PathLike) -> "TextEncoder":
-        with opening(name) as source:
-            model = AutoModel.from_pretrained(source, dtype=torch.float32, trust_remote_code=False)
-            if model.main_input_name != "input_ids" or model.config.is_encoder_decoder:
-                raise SLUError(f"a {model.config.model_type} model is not a text encoder, as BERT is")
-            model.config.name_or_path = ""  # It may be a path on this machine.
-            return (
-                cls(model, AutoTokenizer.from_pretrained(source, trust_remote_code=False)).to(device()).eval()
-            )
+        return cls(*load_text_encoder(name)).to(device()).eval()
 
     def save(self, folder: Path) -> None:
         with opening(folder):

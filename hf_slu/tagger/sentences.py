@@ -20,9 +20,6 @@ Columns = Mapping[str, Sequence[str]]
 
 _JOINT = re.compile(r"(?<=\w['’/-])(?=[^\W\d_])|(?<=\d)(?=[%€$£°])|(?<=[€$£])(?=\d)")
 _LEADING_MARKS, _TRAILING_MARKS = regex.compile(r"\p{P}*"), regex.compile(r"(?r)\p{P}*")
-_AROUND_VALUES = ' .,;:!?¿¡…"“”«»'
-_BRACKETS = "()[]"
-_INITIALS = regex.compile(r"\b\p{L}\.\p{L}$")
 _MAX_REMEMBERED_WORDS = 2**16
 
 
@@ -142,19 +139,3 @@ def _piece_tokens(piece: str, language: str | None) -> list[Token]:
     forms = normalize_word(piece, language) or ([bare] if bare else [])
     tokens = [Token(form, bare if bare.lower() == form else form) for form in forms]
     return [*tokens[:-1], tokens[-1]._replace(mark=piece[stop : stop + 1])] if tokens else []
-
-
-def without_marks(phrase: str) -> str:
-    """Take off the sentence's punctuation, which a concept's first and last words may carry.
-
-    The points of `.5` and `p.m.` are their own.
-    """
-    bare = phrase.strip(_AROUND_VALUES + _BRACKETS)
-    if any(bracket in bare for bracket in _BRACKETS):  # `Help (live)` needs its last one.
-        bare = phrase.strip(_AROUND_VALUES)
-    if not bare:
-        return phrase
-    before, _, after = phrase.partition(bare)
-    is_decimal = bare[0].isdecimal() and before.endswith(".") and not before.endswith("..")
-    is_abbreviation = after.startswith(".") and bool(_INITIALS.search(bare))
-    return "." * is_decimal + bare + "." * is_abbreviation

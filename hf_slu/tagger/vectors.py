@@ -1,9 +1,7 @@
-"""Pretrained word vectors, from the text format of word2vec, fastText and GloVe."""
+"""Pretrained word vectors, as the representation of words."""
 
-import gzip
 import json
-import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +9,7 @@ import torch
 from safetensors.torch import load_file, save
 from torch import Tensor
 
+from hf_slu.corpora.word_vectors import read_vectors
 from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
 from hf_slu.tagger.sentences import Sentence
@@ -29,23 +28,7 @@ class WordVectors:
 
     @classmethod
     def read(cls, path: PathLike, needed: Collection[str]) -> "WordVectors":
-        """Keep the file's first words, which are its commonest, and the `needed` ones among the rest."""
-        vectors: dict[str, np.ndarray] = {}
-        size = 0
-        for number, line in _lines(Path(path)):
-            cells = line.split(" ")
-            if not size and len(cells) == 2 and all(map(str.isdecimal, cells)):  # word2vec's header
-                size = int(cells[1])
-                continue
-            size = size or len(cells) - 1
-            word = unicodedata.normalize("NFC", " ".join(cells[:-size])).lower()
-            if word not in vectors and (len(vectors) < COMMONEST_WORDS or word in needed):
-                try:
-                    vectors[word] = np.array(cells[-size:], np.float32)
-                except ValueError:
-                    word = ""
-                if not word or not np.isfinite(vectors[word]).all():
-                    raise SLUError(f"{path}, row {number}: expected a word, then its {size or ''} numbers")
+        vectors = read_vectors(path, needed, COMMONEST_WORDS)
         if vectors.keys().isdisjoint(needed):
             raise SLUError(f"{path} has a vector for no word of the training text")
         table = torch.from_numpy(np.stack(list(vectors.values())))
@@ -64,16 +47,3 @@ class WordVectors:
 
     def __call__(self, sentences: Sequence[Sentence]) -> list[Tensor]:
         return [self._table[[self._rows.get(token.form, 0) for token in each.tokens]] for each in sentences]
-
-
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Such files reach gigabytes, so are not read whole."""
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
-            for number, line in enumerate(file, 1):
-                if line := line.replace("\t", " ").strip(" \n"):
-                    yield number, line
-    except UnicodeDecodeError:
-        raise SLUError(f"{path}: not UTF-8 text; save the vectors in word2vec's text format") from None
-    except (OSError, EOFError) as error:
-        raise SLUError(f"{path}: {getattr(error, 'strerror', None) or error}") from None

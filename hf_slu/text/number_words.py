@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import ClassVar
 
+from hf_slu.text.languages import without_region
+
 _MAX_DIGITS = 15
 _NO_LETTER_NEXT = r"(?![^\W\d_])"
 
@@ -188,5 +190,5 @@ _SPELLERS: dict[str, type[Speller]] = {
 @cache
 def speller_for(language: str | None) -> Speller | None:
     """Take a code such as `fr` or `en-US`. Other languages have no speller, and keep their digits."""
-    speller = _SPELLERS.get(re.split("[-_]", (language or "").strip().lower())[0])
+    speller = _SPELLERS.get(without_region(language or ""))
     return speller() if speller else None

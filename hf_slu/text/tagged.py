@@ -52,7 +52,7 @@ class TaggedText:
                 _refuse(f"<{tag.label}> is never closed")
             if tag.stop == tag.start:
                 _refuse(f"<{tag.label}> holds no word")
-        return _assemble(words, tags)
+        return cls.nested(words, _closed(tags, len(words)))
 
     @classmethod
     def repair(cls, text: str, values: Sequence[str | None] = (), max_depth: int = MAX_DEPTH) -> TaggedText:
@@ -64,7 +64,25 @@ class TaggedText:
         if flat := _read_flat(text, values):
             return flat
         words, tags, strays = _read(_TOKEN.findall(text), values, max_depth, lambda fault: None)
-        return replace(_assemble(words, tags), stray_closers=tuple(strays))
+        return replace(cls.nested(words, _closed(tags, len(words))), stray_closers=tuple(strays))
+
+    @classmethod
+    def nested(cls, words: Sequence[str], concepts: Iterable[Concept]) -> TaggedText:
+        """Find the parents of concepts in opening order. An empty one goes; one that crosses is clipped."""
+        kept: list[Concept] = []
+        enclosing: list[int] = []
+        for label, start, stop, _, value in concepts:
+            if start == stop:
+                continue
+            while enclosing and kept[enclosing[-1]].stop <= start:
+                enclosing.pop()
+            if len(enclosing) == MAX_DEPTH:
+                raise SLUError(f"concepts are nested more than {MAX_DEPTH} deep")
+            parent = enclosing[-1] if enclosing else None
+            enclosing.append(len(kept))
+            stop = stop if parent is None else min(stop, kept[parent].stop)
+            kept.append(_new(Concept, (label, start, stop, parent, value)))
+        return cls(tuple(words), tuple(kept))
 
     @property
     def transcript(self) -> str:
@@ -89,12 +107,10 @@ class TaggedText:
 
     def relabel(self, labels: Iterable[str | None]) -> TaggedText:
         """Give each concept its new label. `None` removes the concept and keeps what is inside it."""
-        tags = [
-            _Tag(label, concept.start, concept.value, concept.stop)
-            for concept, label in zip(self.concepts, labels, strict=True)
-            if label is not None
-        ]
-        return _assemble(self.words, tags)
+        pairs = zip(self.concepts, labels, strict=True)
+        return self.nested(
+            self.words, (Concept(label, *old[1:]) for old, label in pairs if label is not None)
+        )
 
     def reword(self, replacements: Iterable[Sequence[str]]) -> TaggedText:
         """Put any number of words in place of each word. A concept left with none is removed."""
@@ -112,7 +128,7 @@ class TaggedText:
         ]
         if len(moved) == len(self.concepts):
             return TaggedText(words, tuple(moved))
-        return _assemble(words, [_Tag(c.label, c.start, c.value, c.stop) for c in moved])
+        return self.nested(words, moved)
 
     def __str__(self) -> str:
         return " ".join(self.tokens())
@@ -195,17 +211,8 @@ def _read(
     return words, tags, strays
 
 
-def _assemble(words: Sequence[str], tags: Sequence[_Tag]) -> TaggedText:
-    concepts: list[Concept] = []
-    enclosing: list[int] = []
-    for index, tag in enumerate(tags, 1):
-        stop = tag.stop
-        if stop is None:
-            stop = tags[index].start if index < len(tags) else len(words)
-        if stop == tag.start:
-            continue
-        while enclosing and concepts[enclosing[-1]].stop <= tag.start:
-            enclosing.pop()
-        concepts.append(Concept(tag.label, tag.start, stop, enclosing[-1] if enclosing else None, tag.value))
-        enclosing.append(len(concepts) - 1)
-    return TaggedText(tuple(words), tuple(concepts))
+def _closed(tags: Sequence[_Tag], length: int) -> Iterator[Concept]:
+    """A tag with no closer ends where the next one opens, or else with the text."""
+    for following, tag in enumerate(tags, 1):
+        next_start = tags[following].start if following < len(tags) else length
+        yield Concept(tag.label, tag.start, next_start if tag.stop is None else tag.stop, None, tag.value)

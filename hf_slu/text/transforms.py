@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from hf_slu.errors import SLUError
+from hf_slu.errors import SLUError, check_choice
 from hf_slu.text.label_sets import entity_class, relax
 from hf_slu.text.tagged import STAR, TaggedText, is_label
 
@@ -24,8 +24,7 @@ class LabelTransform:
     star: bool = False
 
     def __post_init__(self) -> None:
-        if self.labels not in _LABEL_SETS:
-            raise SLUError(f"labels must be one of {', '.join(_LABEL_SETS)}, not {self.labels!r}")
+        check_choice("label set", self.labels, _LABEL_SETS)
         if self.labels == "words" and (self.star or self.rename):
             raise SLUError("labels 'words' leaves no concept, so it cannot go with star or rename")
         for label in self.rename.values():

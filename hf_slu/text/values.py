@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import regex
+
 from hf_slu.errors import SLUError
 from hf_slu.text.number_grammar import find_numbers, number_value
 from hf_slu.text.spoken import Spoken
@@ -18,6 +20,9 @@ logger = logging.getLogger(__name__)
 NUMBER = "#"
 _TABLE_FILE, _LANGUAGE_FILE = "values.json", "number_language.txt"
 _HOMOPHONES_NAMED = 5
+_AROUND_VALUES = ' .,;:!?¿¡…"“”«»'
+_BRACKETS = "()[]"
+_INITIALS = regex.compile(r"\b\p{L}\.\p{L}$")
 _SELDOM_NUMBERS = ("oh", "second", "seconde", "cents")
 
 
@@ -125,3 +130,19 @@ class Phrasebook:
     @property
     def phrases(self) -> dict[str, str]:
         return self._variants | self._phrases
+
+
+def without_marks(phrase: str) -> str:
+    """Take off the sentence's punctuation, which a concept's first and last words may carry.
+
+    The points of `.5` and `p.m.` are their own.
+    """
+    bare = phrase.strip(_AROUND_VALUES + _BRACKETS)
+    if any(bracket in bare for bracket in _BRACKETS):  # `Help (live)` needs its last one.
+        bare = phrase.strip(_AROUND_VALUES)
+    if not bare:
+        return phrase
+    before, _, after = phrase.partition(bare)
+    is_decimal = bare[0].isdecimal() and before.endswith(".") and not before.endswith("..")
+    is_abbreviation = after.startswith(".") and bool(_INITIALS.search(bare))
+    return "." * is_decimal + bare + "." * is_abbreviation

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_slu.learners.damage import loading
+from hf_slu.errors import loading
 from hf_slu.model_folder import CONFIG_FILE, FORMAT_VERSION, THEMES, part_folders, read_config
 from hf_slu.text.tagged import TaggedText
 from hf_slu.themes.documents import grouped, joined

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from hf_slu.text.intents import usual_spellings
 from hf_slu.text.tagged import TaggedText
 from hf_slu.themes.counting import LetterRuns, Numbering, frequencies, numbered
 
@@ -60,7 +61,9 @@ class IntentClassifier:
     def fit(
         cls, examples: Iterable[tuple[str, TaggedText]], kinds: Sequence[Ngrams] = ALL_NGRAMS
     ) -> IntentClassifier:
-        repeats = Counter(examples)
+        examples = list(examples)
+        usual = usual_spellings(intent for intent, _ in examples)
+        repeats = Counter((usual[intent], text) for intent, text in examples)
         labels, texts = zip(*repeats, strict=True)
         if len(intents := set(labels)) == 1:
             return cls(labels[:1], {}, np.zeros((1, 1), np.float32))

@@ -59,7 +59,7 @@ def fit_each(methods: Sequence[str], documents: Sequence[Document], seed: int) -
         if name == NGRAMS:
             yield IntentClassifier.fit(every_text(documents))
         elif name == WORDS:
-            yield IntentClassifier.fit(((each.theme, each.text) for each in documents), [word_ngrams])
+            yield IntentClassifier.fit([(each.theme, each.text) for each in documents], [word_ngrams])
         else:
             from hf_slu.themes.autoencoders import AutoEncoders  # Only fitting these needs torch.
 

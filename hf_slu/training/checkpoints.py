@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from hf_slu.errors import SLUError
+from hf_slu.errors import SLUError, loading
 from hf_slu.files import atomic_path
 from hf_slu.model.network import SLUForCTC
 
@@ -56,7 +56,8 @@ def save_checkpoint(path: Path, network: SLUForCTC, progress: Progress, **statef
 
 
 def load_checkpoint(path: Path, network: SLUForCTC, **stateful: Any) -> Progress:
-    state = torch.load(path, map_location="cpu", weights_only=True)
+    with loading(path):
+        state = torch.load(path, map_location="cpu", weights_only=True)
     if state["format_version"] > FORMAT_VERSION:
         raise SLUError(f"{path} has format version {state['format_version']}; upgrade hf_slu to resume it")
     network.load_state_dict(state["weights"], strict=False)

@@ -17,7 +17,7 @@ from torch.utils.data import DataLoader
 from hf_slu.errors import SLUError
 from hf_slu.model.loading import SpeechModel
 from hf_slu.model.network import SLUForCTC
-from hf_slu.parallel import map_ahead
+from hf_slu.parallel import cores, map_ahead
 from hf_slu.progress import track
 from hf_slu.training.batches import Part, Schedule, Updates
 from hf_slu.training.checkpoints import Progress, changing_weights, load_checkpoint, save_checkpoint
@@ -131,9 +131,7 @@ class Trainer:
         if self.accelerator.device.type == "cpu":
             return map_ahead(self.updates.__getitem__, left, threads=1)
         # Each worker plans whole epochs, so a machine's processes share the allowance.
-        workers = max(
-            min(_MAX_LOADER_WORKERS, os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 2
-        )
+        workers = max(min(_MAX_LOADER_WORKERS, cores()) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 2)
         pinned = self.accelerator.device.type == "cuda"
         return iter(DataLoader(self.updates, None, sampler=left, num_workers=workers, pin_memory=pinned))
 

@@ -12,7 +12,7 @@ import torch
 from hf_slu.errors import SLUError, located
 from hf_slu.model.configuration import SLUConfig
 from hf_slu.model.feature_extraction import SLUFeatureExtractor
-from hf_slu.model.loading import Encoder, SpeechModel, is_ours, opening
+from hf_slu.model.loading import Encoder, SpeechModel, is_ours
 from hf_slu.model.network import SLUForCTC
 from hf_slu.model.recognisers import load_recogniser
 from hf_slu.model.tokenization import SLUTokenizer
@@ -91,9 +91,7 @@ def make_plan(
 
 
 def _load_start(name: str) -> SpeechModel:
-    with opening(name) as source:
-        ours = is_ours(source)
-    return SpeechModel.load(name) if ours else load_recogniser(name, language=None)
+    return SpeechModel.load(name) if is_ours(name) else load_recogniser(name, language=None)
 
 
 def _plan_stages(

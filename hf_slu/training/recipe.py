@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from hf_slu.decoding.kneser_ney import MAX_ORDER
-from hf_slu.errors import SLUError, nearest
+from hf_slu.errors import SLUError, check_choice
 from hf_slu.text.transforms import LabelSet, LabelTransform
 
 
@@ -38,12 +38,12 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, written: Any) -> Any:
-        for key in written if isinstance(written, dict) else ():
-            if key not in cls.model_fields:
-                raise SLUError(f"unknown key {key!r}; {nearest(str(key), cls.model_fields)}")
-        if isinstance(written, dict):  # A key with nothing after it is as good as absent.
-            return {key: value for key, value in written.items() if value is not None}
-        return written
+        if not isinstance(written, dict):
+            return written
+        for key in written:
+            check_choice("key", key, cls.model_fields)
+        # A key with nothing after it is as good as absent.
+        return {key: value for key, value in written.items() if value is not None}
 
 
 class Network(Section):

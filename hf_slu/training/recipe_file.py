@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from hf_slu.corpora.tables import decode
-from hf_slu.errors import SLUError, located, nearest
+from hf_slu.corpora.text_files import decode
+from hf_slu.errors import SLUError, first_line, located, nearest
 from hf_slu.files import PathLike
 from hf_slu.training.recipe import Recipe
 
@@ -81,7 +81,7 @@ def _parse(text: str) -> Any:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise SLUError(f"{line}not valid YAML: {error.problem}") from None
     except (yaml.YAMLError, RecursionError) as error:
-        raise SLUError(f"not valid YAML: {str(error).splitlines()[0]}") from None
+        raise SLUError(f"not valid YAML: {first_line(error)}") from None
 
 
 def _plain(tree: Any) -> Any:

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from hf_slu.errors import SLUError
 from hf_slu.files import PathLike, atomic_path
+from hf_slu.model_folder import CONFIG_FILE
 
 
 class RunFolder:
@@ -75,12 +76,12 @@ class RunFolder:
 
     def result(self) -> list[dict[str, Any]] | None:
         """Give the stages' summaries, if the run is finished."""
-        finished = self._result.exists() and (self.output / "config.json").exists()
+        finished = self._result.exists() and (self.output / CONFIG_FILE).exists()
         return json.loads(self._result.read_bytes()) if finished else None
 
     def finish(self, last_stage: str, result: list[dict[str, Any]]) -> None:
         """Put the last stage's model in the output folder, its config last, since that makes it a model."""
-        files = sorted(self.stage(last_stage).iterdir(), key=lambda file: file.name == "config.json")
+        files = sorted(self.stage(last_stage).iterdir(), key=lambda file: file.name == CONFIG_FILE)
         for file in files:
             copy = shutil.copytree if file.is_dir() else shutil.copyfile
             with atomic_path(self.output / file.name) as draft:

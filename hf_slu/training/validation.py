@@ -9,7 +9,7 @@ from accelerate.utils import gather_object, send_to_device
 
 from hf_slu.decoding.greedy import decode_greedily
 from hf_slu.model.loading import SpeechModel
-from hf_slu.scoring.error_rates import ErrorCounts, concept_errors, concept_word_errors, word_errors
+from hf_slu.scoring.error_rates import Edits
 from hf_slu.text.tagged import TaggedText
 from hf_slu.training.augmentation import clean_features
 from hf_slu.training.batches import Inputs
@@ -47,17 +47,13 @@ def validate(model: SpeechModel, examples: Sequence[Example], accelerator: Accel
         pairs += zip((example.text for example in batch), _transcribe(model, batch), strict=True)
     pairs = gather_object(pairs)
 
-    words, labels, values = (
-        sum((metric(*pair) for pair in pairs), ErrorCounts())
-        for metric in (word_errors, concept_errors, concept_word_errors)
-    )
+    edits = Edits.between([said for said, _ in pairs], [heard for _, heard in pairs])
     return Validation(
         utterances=len(pairs),
-        wer=None if model.network.config.transform.star else words.rate,
-        cer=labels.rate if labels.reference_length else None,
-        u_cver=values.rate if values.reference_length else None,
-        # Words count too: a small validation set has too few concepts to rank checkpoints alone.
-        errors=words.errors + labels.errors + values.errors,
+        wer=None if model.network.config.transform.star else edits.words.rate,
+        cer=edits.labels.rate,
+        u_cver=edits.labelled_words.rate,
+        errors=edits.total,
         all_blank=not any(hypothesis.words for _, hypothesis in pairs),
     )
 

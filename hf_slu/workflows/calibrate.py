@@ -1,16 +1,13 @@
 """`calibrate`: fit a model's confidence, and its decision to accept or reject, on tagged recordings."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from hf_slu.confidence.assessment import Confidence, Settings
 from hf_slu.confidence.words import WordConfidence, WordSettings
-from hf_slu.corpora.data import Data, load_split, split_names
-from hf_slu.corpora.utterance import Utterance
+from hf_slu.corpora.data import Data, load_held_out, load_split, split_names
 from hf_slu.files import PathLike
 from hf_slu.workflows.fitting.confidence import costs_of, fit_confidence
 from hf_slu.workflows.fitting.revising import check_writable, revising
@@ -26,10 +23,10 @@ def calibrate(
     decision: str = "auto",
     concepts: str = "auto",
     layer: int | None = None,
-    words: Any = "auto",
+    words: str = "auto",
     embeddings: Sequence[str] = (),
-    fusion: Any = "concatenation",
-    prosody: Any = "timing",
+    fusion: str = "concatenation",
+    prosody: str = "timing",
 ) -> dict[str, Any]:
     """Replace the confidence of `model`, or of a copy in `output`, and describe the new one.
 
@@ -47,7 +44,9 @@ def calibrate(
         Settings(concepts, layer, decision),
     )
     check_writable(model, output)
-    rows, text = _read(data)
+    rows = load_held_out(data)
+    train = load_split(data, "train") if embeddings and "train" in split_names(data) else []
+    text = [row.text.words for row in train if row.text]  # What cbow and skipgram vectors learn from.
     with revising(model, output, replaced="confidence") as revision:
         parts, given = revision.parts, {"false_accept": false_accept, "false_reject": false_reject}
         costs = costs_of(revision.model)
@@ -61,15 +60,6 @@ def calibrate(
         )
         revision.save(replace(parts, confidence=confidence))
     return _summary(confidence)
-
-
-def _read(data: Data) -> tuple[list[Utterance], list[tuple[str, ...]]]:
-    """Give the recordings to fit on, and the training sentences, from which word vectors may learn."""
-    is_folder = isinstance(data, str | os.PathLike) and Path(data).is_dir()
-    splits = split_names(data) if is_folder else data if isinstance(data, Mapping) else ["validation"]
-    train = load_split(data, "train") if "train" in splits else []
-    rows = load_split(data, "validation") if "validation" in splits or not train else train
-    return rows, [row.text.words for row in train if row.text]
 
 
 def _summary(confidence: Confidence) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 
 from hf_slu.cards import refresh_card
-from hf_slu.corpora.data import Data, load_split
-from hf_slu.errors import SLUError, located
+from hf_slu.corpora.data import Data, load_held_out
+from hf_slu.errors import SLUError, first_line, located
 from hf_slu.extras import needs_extra
 from hf_slu.files import PathLike, new_folder
 from hf_slu.inference.chunks import DEFAULT_CHUNK_SECONDS
@@ -33,7 +33,7 @@ def export(
 
     Args:
         int8: Round the weights to 8 bits, which is faster and changes a few results.
-        data: Compare on some of these validation recordings, in place of synthetic sounds.
+        data: Compare on some of these recordings, in place of synthetic sounds.
     """
     with needs_extra("onnx", "export"):
         from hf_slu.model.exported.building import build_graph
@@ -79,7 +79,7 @@ def _compare(
     try:
         alone = logits_of(exported, clips)
     except Exception as error:  # ONNX Runtime's errors share no other base class.
-        raise SLUError(f"its copy fails on some lengths of clip: {str(error).splitlines()[0]}") from error
+        raise SLUError(f"its copy fails on some lengths of clip: {first_line(error)}") from error
     difference, precision = Difference.between(logits_of(original, clips), alone), exported.config.exported
     if not difference.relative_error <= _TOLERANCE[precision]:
         raise SLUError(
@@ -97,7 +97,7 @@ def _probes(model: SpeechModel) -> list[Clip]:
 
 
 def _recordings(model: SpeechModel, data: Data) -> list[Clip]:
-    config, rows, clips = model.network.config, load_split(data, "validation", read_text=False), []
+    config, rows, clips = model.network.config, load_held_out(data, read_text=False), []
     if not rows:
         raise SLUError("the data has no recording to check the copy on")
     for row in random.Random(0).sample(rows, min(len(rows), _MOST_RECORDINGS)):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from hf_slu.errors import SLUError, nearest
+from hf_slu.errors import SLUError, check_choice
 from hf_slu.extras import needs_extra
 from hf_slu.scoring.figures import FIGURES
 from hf_slu.workflows.score import score
@@ -25,8 +25,7 @@ def load_metric(name: str, **options: Any) -> evaluate.EvaluationModule:
     # A wheel holds the folder inside the package, and a clone beside it.
     folder = package / "metrics" if (package / "metrics").is_dir() else package.parent / "metrics"
     names = sorted(card.parent.name for card in folder.glob("*/README.md"))
-    if name not in names:
-        raise SLUError(f"there is no metric {name!r}; {nearest(name, names)}")
+    check_choice("metric", name, names)
     return evaluate.load(str(folder / name), **options)
 
 

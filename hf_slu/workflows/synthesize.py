@@ -1,7 +1,6 @@
 """Voice tagged text into training data."""
 
 import logging
-import os
 import random
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +19,7 @@ from hf_slu.corpora.sentences import is_domain, read_sentences
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
 from hf_slu.files import PathLike, new_folder
+from hf_slu.parallel import cores
 from hf_slu.progress import track
 from hf_slu.text.normalization import join_elisions, normalize
 from hf_slu.text.tagged import STAR, TaggedText
@@ -84,7 +84,7 @@ def synthesize(
         for number, (split, rows) in enumerate(splits.items())
     }
     # Piper uses every core by itself, and its noise repeats only if sentences come in order.
-    with new_folder(output) as folder, ThreadPoolExecutor(1 if piper else os.cpu_count()) as pool:
+    with new_folder(output) as folder, ThreadPoolExecutor(1 if piper else cores()) as pool:
         return {split: _record(takes[split], folder, split, sample_rate, pool) for split in takes}
 
 

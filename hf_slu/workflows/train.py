@@ -14,7 +14,7 @@ from accelerate.tracking import get_available_trackers
 from hf_slu.corpora.data import Data, load_training_data
 from hf_slu.decoding.learning import DEFAULT_ORDER
 from hf_slu.errors import SLUError
-from hf_slu.files import PathLike
+from hf_slu.files import PathLike, is_path
 from hf_slu.inference.parts import Parts
 from hf_slu.model.loading import SpeechModel
 from hf_slu.training.corpus import Rows
@@ -53,7 +53,7 @@ def train(
         overrides: Changes to the recipe, such as `stages.0.epochs=5`.
         dry_run: Check the recipe and the data and describe the stages, without training or writing.
     """
-    in_memory = {} if data is None or isinstance(data, str | Path) else {_IN_MEMORY: data}
+    in_memory = {} if data is None or is_path(data) else {_IN_MEMORY: data}
     settings = {"data": _IN_MEMORY if in_memory else data, "output": output, "language": language}
     checked = read_recipe(recipe, overrides, network__encoder=encoder, **settings)
     if not (checked.output or dry_run):

@@ -8,10 +8,10 @@ from hf_slu.cards import Scores, write_card
 from hf_slu.cascade.tagger_model import Method, TaggerModel
 from hf_slu.cascade.text_models import typed, understand
 from hf_slu.corpora.data import Data, cut_validation, load_training_data
-from hf_slu.corpora.sentences import file_of, read_sentences
+from hf_slu.corpora.sentences import read_sentences
 from hf_slu.corpora.utterance import Utterance
-from hf_slu.errors import SLUError, located, nearest
-from hf_slu.files import PathLike, new_folder
+from hf_slu.errors import SLUError, check_choice, located
+from hf_slu.files import PathLike, file_of, new_folder
 from hf_slu.tagger.labellers import CRFLabeller
 from hf_slu.tagger.levels import Scheme
 from hf_slu.tagger.sentences import Reading
@@ -93,12 +93,8 @@ def train_tagger(
 def _check_options(
     method: str, nesting: str, encoder: object, vectors: object, fine_tune: bool, epochs: int | None
 ) -> None:
-    for name, given, choices in (
-        ("method", method, get_args(Method)),
-        ("nesting", nesting, get_args(Scheme)),
-    ):
-        if given not in choices:
-            raise SLUError(f"unknown {name} {given!r}; {nearest(given, choices)}")
+    check_choice("method", method, get_args(Method))
+    check_choice("nesting", nesting, get_args(Scheme))
     if encoder and vectors:
         raise SLUError("give an encoder or vectors, not both")
     if method == "crf" and (encoder or vectors):

@@ -61,7 +61,7 @@ def test_a_card_says_what_the_folder_holds(folder):
         ("ferries", "validation", "concept_error_rate"): 25.0,
     }
     assert "Concepts: `deck`, `port`" in text and "Intents: `book`, `cancel`" in text
-    assert "| `1-all` | `ferries` | 90 | 0.2 | 1 | 3 | 12.5% | 25.0% | – |" in text
+    assert "| `1-all` | `ferries` | 90 | 0.2 | 1 | 3 | 12.5% | 25.0% | n/a |" in text
 
 
 def test_it_says_whether_scores_are_calibrated(folder):
@@ -73,7 +73,7 @@ def test_it_says_whether_scores_are_calibrated(folder):
 def test_it_names_the_extras_that_the_model_needs(folder):
     assert "Install `hf_slu`," in card(folder).text
     refresh_card(put(folder, config(encoder_config={"model_type": "parakeet_encoder"}) | {"model.onnx": ""}))
-    assert "Install `hf_slu[onnx,parakeet]`," in card(folder).text
+    assert "Install `hf_slu[onnx]`," in card(folder).text
 
 
 def test_refreshing_changes_nothing_by_itself(folder):

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from hf_slu import SLUError
 from hf_slu.audio.reading import AudioSource
 from hf_slu.corpora.manifest import read_manifest, write_manifest
-from hf_slu.corpora.tables import read_table, read_text
+from hf_slu.corpora.tables import read_table
+from hf_slu.corpora.text_files import read_text
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.text.tagged import TaggedText
 from tagged_strategies import quick

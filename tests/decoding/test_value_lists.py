@@ -1,7 +1,7 @@
 import pytest
 
 from hf_slu import SLUError
-from hf_slu.corpora.domain_file import read_values
+from hf_slu.corpora.value_lists import read_values
 from hf_slu.text.spoken import Spoken
 from scripted import tokenizer_with
 

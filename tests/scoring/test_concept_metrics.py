@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hf_slu import score
-from hf_slu.scoring import error_rates
-from hf_slu.scoring.counts import ErrorCounts
+from hf_slu.scoring.error_rates import Edits
 from hf_slu.text.tagged import TaggedText
 
 phrases = st.recursive(
@@ -224,13 +223,7 @@ def test_a_corpus_counts_the_sum_of_its_utterances(pairs):
 
 @quick
 @given(st.lists(st.tuples(texts.filter(lambda text: "<" in text), texts), min_size=1, max_size=3))
-def test_the_functions_for_one_pair_agree_with_score(pairs):
-    scores = score(*zip(*pairs, strict=True))
-    for name, errors in {
-        "wer": error_rates.word_errors,
-        "cer": error_rates.concept_errors,
-        "u_cver": error_rates.concept_word_errors,
-    }.items():
-        total = sum(errors(*map(TaggedText.parse, pair)) for pair in pairs)
-        assert isinstance(total, ErrorCounts)
-        assert total.rate == scores[name]
+def test_the_edits_by_which_training_chooses_agree_with_score(pairs):
+    sides = list(zip(*pairs, strict=True))
+    edits = Edits.between(*([TaggedText.parse(text) for text in side] for side in sides))
+    assert [each.rate for each in edits] == [score(*sides)[name] for name in ("wer", "cer", "u_cver")]

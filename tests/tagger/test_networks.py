@@ -79,10 +79,10 @@ def test_pretrained_vectors_carry_over_to_words_that_training_never_saw(tmp_path
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"a 1 2\nb 1\n", "row 2: expected a word, then its 2 numbers"),
-        (b"a 1 2\nb 1 nan\n", "row 2"),
+        (b"a 1 2\nb 1\n", "row 2 has 1 numbers, and should have 2"),
+        (b"a 1 2\nb 1 nan\n", "see that of 'b'"),
         (b"a\nb\n", "row 1"),
-        (b"1 2\na \xff\xfe\x80", "text format"),
+        (b"1 2\na \xff\xfe\x80", "not UTF-8"),
         (b"z 1 2\n", "no word of the training text"),
     ],
 )

@@ -92,7 +92,7 @@ def test_transforming_twice_changes_nothing(written, transform):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"labels": "entity"}, "one of full, words, entities"),
+        ({"labels": "entity"}, "did you mean 'entities'"),
         ({"labels": "words", "star": True}, "leaves no concept"),
         ({"rename": {"a": "b c"}}, "cannot rename to 'b c'"),
     ],

@@ -15,7 +15,7 @@ from hf_slu.confidence.decision.learning import Cases, among, grow, weigh
 from hf_slu.confidence.decision.measures import SCORE, Measures
 from hf_slu.confidence.decision.rules import THRESHOLD, Rule, Tree, tree_from
 from hf_slu.confidence.evidence import Evidence, Judged
-from hf_slu.errors import SLUError, nearest
+from hf_slu.errors import check_choice
 
 _LEARNERS: dict[str, Callable[[Cases, Mask], Tree]] = {
     "threshold": lambda cases, right: THRESHOLD,
@@ -72,8 +72,7 @@ class Decision:
 
 
 def check_method(method: str) -> None:
-    if method not in METHODS:
-        raise SLUError(f"unknown decision method {method!r}; {nearest(method, METHODS)}")
+    check_choice("decision method", method, METHODS)
 
 
 def _best_method(cases: Cases, right: Mask, groups: np.ndarray, costs: Costs) -> tuple[str, Numbers]:

@@ -19,10 +19,9 @@ from hf_slu.confidence.words.embeddings import COMMON_WORDS, TRAINED, embed
 from hf_slu.confidence.words.features import Scaler, Table, describe
 from hf_slu.confidence.words.network import Network
 from hf_slu.confidence.words.passage import NO_SOUND, Columns, Labelled, Passage
-from hf_slu.confidence.words.settings import Prosody, WordSettings
+from hf_slu.confidence.words.settings import WordSettings
 from hf_slu.confidence.words.vectors import WordVectors
-from hf_slu.errors import SLUError
-from hf_slu.learners.damage import loading
+from hf_slu.errors import SLUError, loading
 
 Text = Sequence[Sequence[str]]
 
@@ -124,7 +123,7 @@ class WordConfidence:
         self.detector.save(folder)
 
     @property
-    def prosody(self) -> Prosody:
+    def prosody(self) -> str:
         """As much as the detector that was kept reads."""
         return "none" if self.method == "posterior" else self.settings.prosody
 

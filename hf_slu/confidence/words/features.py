@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from hf_slu.confidence.cross_fitting import Mask
 from hf_slu.confidence.words import prosody
 from hf_slu.confidence.words.passage import Columns, Passage
-from hf_slu.confidence.words.settings import Prosody
 
 REACH = 2
 """A word is read with this many neighbours on each side."""
@@ -41,7 +40,7 @@ class Table(NamedTuple):
         return np.where(padded[rows + REACH] == self.passages[:, None], rows, -1)
 
 
-def describe(passage: Passage, with_prosody: Prosody) -> Columns:
+def describe(passage: Passage, with_prosody: str) -> Columns:
     columns = {
         POSTERIOR: passage.posteriors,
         "length": passage.log_lengths,

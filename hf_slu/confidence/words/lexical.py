@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from hf_slu.confidence.calibration import Numbers
 from hf_slu.confidence.words.passage import Columns
-from hf_slu.decoding.compiled import entry_point
 from hf_slu.decoding.language_model import LanguageModel, closer_tokens, opener_token
-from hf_slu.decoding.ngrams import END, UNKNOWN, NgramModel, Records, follow
+from hf_slu.decoding.ngrams import NgramModel
 from hf_slu.text.tagged import TaggedText
 
 _LEAST_LOG_PROB = -20.0
@@ -20,14 +19,12 @@ def ngram_clues(
     tokens: Sequence[str], models: Sequence[NgramModel], places: Sequence[int] | None = None
 ) -> Columns:
     """Describe the tokens at `places`, or all of them, by the model that suits them best."""
-    numbers = models[0].numbers
-    ids = np.array([numbers.get(token, numbers[UNKNOWN]) for token in (*tokens, END)])
-    log_probs, is_seen = max((_read(ids, model) for model in models), key=lambda read: read[0].sum())
+    log_probs, is_seen = max((_read(tokens, model) for model in models), key=lambda read: read[0].sum())
     at = np.arange(len(tokens)) if places is None else np.array(places)
     return {
         "log_prob": log_probs[at],
         "next_log_prob": log_probs[at + 1],
-        "unknown": ids[at] == numbers[UNKNOWN],
+        "unknown": np.array([tokens[place] not in models[0].numbers for place in at.tolist()]),
         "trigram_before": is_seen[at],
         "trigram_around": is_seen[at + 1],
         "trigram_after": is_seen[at + 2],
@@ -68,22 +65,11 @@ def _class_tokens(model: LanguageModel) -> tuple[dict[str, str], dict[str, str]]
     )
 
 
-def _read(ids: NDArray[np.int64], model: NgramModel) -> tuple[Numbers, NDArray[np.bool_]]:
+def _read(tokens: Sequence[str], model: NgramModel) -> tuple[Numbers, NDArray[np.bool_]]:
     """Give each token's log probability, and whether a trigram of the model ends on it."""
-    log_probs, ngrams = np.empty(len(ids)), np.empty(len(ids) + 1, np.int64)
-    _walk(model.states, model.first_context, ids, log_probs, ngrams)
-    ngrams[-1] = ngrams[
-        -2
-    ]  # No trigram begins at the last word, so the one that ends the sentence stands in.
+    log_probs, ngrams = model.read(tokens)
+    # No trigram begins at the last word, so the one that ends the sentence stands in.
+    ngrams = np.append(ngrams, ngrams[-1])
     is_seen = ngrams >= model.orders[:3][-1].start
     is_seen[0] = ngrams[0] >= model.orders[:2][-1].start  # Only the sentence's start comes before it.
     return np.maximum(log_probs, _LEAST_LOG_PROB), is_seen
-
-
-@entry_point
-def _walk(
-    states: Records, context: int, ids: NDArray[np.int64], log_probs: Numbers, ngrams: NDArray[np.int64]
-) -> None:
-    for position, word in enumerate(ids):
-        ngrams[position], log_probs[position] = follow(states, context, word)
-        context = states[ngrams[position]].next_context

@@ -9,7 +9,7 @@ import numpy as np
 from hf_slu.audio.signal import Samples
 from hf_slu.confidence.calibration import Numbers
 
-Columns = dict[str, Numbers]
+Columns = dict[str, np.ndarray]
 """Named features, with one number for each word. NaN stands for what is not known."""
 
 NO_SOUND = np.zeros(0, np.float32)

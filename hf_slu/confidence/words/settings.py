@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
 
-from hf_slu.errors import SLUError, nearest
+from hf_slu.errors import SLUError, check_choice
 
-Method = Literal["auto", "posterior", "logistic", "network", "crf"]
-Fusion = Literal["concatenation", "pca", "autoencoder", "denoising"]
-Prosody = Literal["none", "timing", "pitch"]
+_CHOICES = {
+    "method": ("auto", "posterior", "logistic", "network", "crf"),
+    "fusion": ("concatenation", "pca", "autoencoder", "denoising"),
+    "prosody": ("none", "timing", "pitch"),
+}
 
 
 @dataclass(frozen=True)
@@ -19,15 +20,14 @@ class WordSettings:
     are trained on the text. `timing` is durations, pauses and loudness; `pitch` adds the pitch to them.
     """
 
-    method: Method = "auto"
+    method: str = "auto"
     embeddings: Sequence[str] = ()
-    fusion: Fusion = "concatenation"
-    prosody: Prosody = "timing"
+    fusion: str = "concatenation"
+    prosody: str = "timing"
 
     def __post_init__(self) -> None:
-        for name, kind in (("method", Method), ("fusion", Fusion), ("prosody", Prosody)):
-            if (given := getattr(self, name)) not in get_args(kind):
-                raise SLUError(f"unknown {name} {given!r}; {nearest(str(given), get_args(kind))}")
+        for name, choices in _CHOICES.items():
+            check_choice(name, getattr(self, name), choices)
         if isinstance(self.embeddings, str):
             raise SLUError(f"embeddings must be a list, such as [{self.embeddings!r}]")
         if self.embeddings and self.method in ("posterior", "crf"):

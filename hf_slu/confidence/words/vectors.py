@@ -12,7 +12,6 @@ import torch
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save
 
-from hf_slu.confidence.words.settings import Fusion
 from hf_slu.learners.autoencoder import AutoEncoder
 from hf_slu.learners.loop import Schedule
 
@@ -43,7 +42,7 @@ class WordVectors:
         return cls.of(common, np.eye(len(common), dtype=np.float32))
 
     @classmethod
-    def fused(cls, embeddings: Sequence["WordVectors"], fusion: Fusion) -> "WordVectors":
+    def fused(cls, embeddings: Sequence["WordVectors"], fusion: str) -> "WordVectors":
         words = list(dict.fromkeys(word for each in embeddings for word in each.words))
         joined = np.hstack([_standardised(each).matrix[each.rows(words)] for each in embeddings])
         size = min(max(round(joined.shape[1] * _FUSED_SHARE), 1), _LARGEST_FUSED)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,6 +17,7 @@ from hf_slu.corpora.conversion.summary import SplitSummary
 from hf_slu.corpora.items import Skipped
 from hf_slu.corpora.prepared import DATA_FOLDER, NOTES_FILE, shard_name
 from hf_slu.corpora.source import Source
+from hf_slu.parallel import cores
 from hf_slu.progress import track
 
 
@@ -31,7 +31,7 @@ def convert(
     fingerprint = hashlib.sha256()
     (folder / DATA_FOLDER).mkdir()
     # Threads suffice: libsndfile and Arrow do the work, without the interpreter's lock.
-    pool = ThreadPoolExecutor(workers or _cores())
+    pool = ThreadPoolExecutor(workers or cores())
     try:
         jobs = [
             (name, pool.submit(_convert_shard, rows, folder / shard_name(name, number), schema))
@@ -50,10 +50,6 @@ def convert(
     (folder / "README.md").write_text(card, encoding="utf-8")
     _write_notes(folder / NOTES_FILE, summaries)
     return summaries
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _convert_shard(rows: list[Row], path: Path, schema: pa.Schema) -> tuple[SplitSummary, bytes]:

@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 
+from hf_slu.audio.channels import mix_down
 from hf_slu.audio.reading import END_TOLERANCE_SECONDS, AudioSource
+from hf_slu.audio.signal import Audio
 from hf_slu.corpora.conversion.plan import Row
 from hf_slu.corpora.items import ACTIVE_CHANNEL, Skipped
 from hf_slu.errors import SLUError
@@ -94,17 +96,15 @@ def _clip(recording: _Recording, row: Row, part: AudioSource, channel: int | Non
     samples = recording.read(first, last)
     if samples.shape[1] < max(1, last - first - END_TOLERANCE_SECONDS * recording.rate):
         raise SLUError("the audio is shorter than its header says")
-    mono = _mono_pcm(samples if channel is None else samples[channel : channel + 1])
+    mono = _mono_pcm(samples if channel is None else samples[channel : channel + 1], recording.rate)
     return Clip(row, _encode(mono, recording.rate), len(mono) / recording.rate)
 
 
-def _mono_pcm(samples: np.ndarray) -> np.ndarray:
+def _mono_pcm(samples: np.ndarray, rate: int) -> np.ndarray:
     if samples.dtype == np.int16 and len(samples) == 1:
         return samples[0]
-    mix = samples.mean(axis=0) * (1 if samples.dtype == np.int16 else 2**15)
-    if not np.isfinite(mix).all():
-        raise SLUError("the audio holds NaN or infinite samples")
-    return np.rint(mix).clip(-(2**15), 2**15 - 1).astype(np.int16)
+    sound = Audio(samples / np.float32(2**15) if samples.dtype == np.int16 else samples, rate)
+    return np.rint(mix_down(sound) * 2**15).clip(-(2**15), 2**15 - 1).astype(np.int16)
 
 
 def _encode(samples: np.ndarray, rate: int) -> bytes:

@@ -15,6 +15,7 @@ from hf_slu.corpora.splits import in_order, split_name
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
 from hf_slu.progress import track
+from hf_slu.text.languages import without_region
 
 # A shard is one core's job, so even a small corpus should make several.
 _SHARD_CLIPS = 500
@@ -113,7 +114,7 @@ def _row(utterance: Utterance, language: str | None) -> Row:
         values=tuple(concept.value for concept in concepts),
         intent=utterance.intent,
         speaker=utterance.speaker,
-        language=language and re.split("[-_]", language.lower())[0],
+        language=language and without_region(language),
         prompt=utterance.extra.get("prompt"),
         conversation=utterance.extra.get("conversation"),
         origin=utterance.origin,

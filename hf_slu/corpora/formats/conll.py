@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hf_slu.corpora.formats import fields
 from hf_slu.corpora.formats.spans import Span, plain_word, tag
-from hf_slu.corpora.tables import read_text
+from hf_slu.corpora.text_files import read_text
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
 

@@ -1,13 +1,12 @@
 """Columns and values as corpus files write them."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from hf_slu.corpora.tables import Row, read_table
+from hf_slu.corpora.tables import Row, read_number, read_table
 from hf_slu.errors import SLUError
 
 _NOT_IN_LABELS = re.compile(r"[\s<>]+")
@@ -38,11 +37,7 @@ def required(cells: Mapping[str, Any], *names: str) -> str:
 
 
 def seconds(written: object, name: str) -> float:
-    """Read a time, with a decimal point or comma."""
-    try:
-        value = float(str(written).replace(",", "."))
-    except ValueError:
-        value = math.nan
+    value = read_number(written)
     if not abs(value) < 1e12:
         raise SLUError(f"{name} is missing" if written is None else f"{name} is not a time: {written!r:.60}")
     return value

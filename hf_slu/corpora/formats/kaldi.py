@@ -9,7 +9,7 @@ from hf_slu.corpora.formats import fields
 from hf_slu.corpora.formats.conventions import without_noises
 from hf_slu.corpora.items import NO_AUDIO, Item, Skipped
 from hf_slu.corpora.source import Source
-from hf_slu.corpora.tables import read_text
+from hf_slu.corpora.text_files import read_text
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
 from hf_slu.text.tagged import TaggedText

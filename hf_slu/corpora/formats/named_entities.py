@@ -13,7 +13,7 @@ from hf_slu.corpora.formats.spans import EMPTY_CONCEPT, STRAY_CLOSER, UNCLOSED_C
 from hf_slu.corpora.formats.transcript import Segment, Transcript
 from hf_slu.corpora.formats.word_mapping import Match, counterparts, equal_words
 from hf_slu.corpora.items import Note, Repaired
-from hf_slu.corpora.tables import read_text
+from hf_slu.corpora.text_files import read_text
 from hf_slu.errors import located
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w.-]*)(?:\s[^<>]*)?>")

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from lxml import etree
 
-from hf_slu.corpora.tables import decode
+from hf_slu.corpora.text_files import decode
 from hf_slu.errors import SLUError
 
 Element: TypeAlias = etree._Element

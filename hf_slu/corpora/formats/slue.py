@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hf_slu.corpora.formats import fields
 from hf_slu.corpora.formats.spans import Span, tag_characters
-from hf_slu.corpora.tables import read_text
+from hf_slu.corpora.text_files import read_text
 from hf_slu.errors import SLUError, located
 from hf_slu.text.tagged import TaggedText
 

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from hf_slu.errors import SLUError
-from hf_slu.text.tagged import MAX_DEPTH, Concept, TaggedText
+from hf_slu.text.tagged import Concept, TaggedText
 
 EMPTY_CONCEPT = "concept with no word removed"
 UNCLOSED_CONCEPT = "unclosed concept ended"
@@ -23,20 +22,10 @@ class Span(NamedTuple):
 
 def tag(words: Sequence[str], spans: Iterable[Span]) -> TaggedText:
     """Nest `spans` over `words`. The first of equal spans is outside; one that crosses another is clipped."""
-    concepts: list[Concept] = []
-    enclosing: list[int] = []
-    for span in sorted(spans, key=lambda span: (span.start, -span.stop)):
-        if span.start == span.stop:
-            continue
-        while enclosing and concepts[enclosing[-1]].stop <= span.start:
-            enclosing.pop()
-        if len(enclosing) == MAX_DEPTH:
-            raise SLUError(f"concepts are nested more than {MAX_DEPTH} deep")
-        parent = enclosing[-1] if enclosing else None
-        stop = span.stop if parent is None else min(span.stop, concepts[parent].stop)
-        enclosing.append(len(concepts))
-        concepts.append(Concept(span.label, span.start, stop, parent, span.value))
-    return TaggedText(tuple(words), tuple(concepts))
+    in_order = sorted(spans, key=lambda span: (span.start, -span.stop))
+    return TaggedText.nested(
+        words, (Concept(label, start, stop, None, value) for label, start, stop, value in in_order)
+    )
 
 
 def plain_word(word: str) -> str:

@@ -10,7 +10,7 @@ import torch
 from onnx import TensorProto
 from torch import Tensor, nn
 
-from hf_slu.errors import SLUError
+from hf_slu.errors import SLUError, first_line
 from hf_slu.model.exported.graph import OPSET, Graph, attributes_of
 from hf_slu.model.exported.int8 import to_int8
 from hf_slu.model.front_ends import LARGEST_ACTIVATION, Convolutions, PretrainedEncoder
@@ -126,7 +126,7 @@ def _traced(graph: Graph, front_end: PretrainedEncoder, features: str, example: 
                 dynamic_axes={features: {1: "time"}},
             )
     except RuntimeError as error:
-        raise SLUError(f"its encoder cannot be exported: {str(error).splitlines()[0]}") from error
+        raise SLUError(f"its encoder cannot be exported: {first_line(error)}") from error
     traced, weights = onnx.load_from_string(file.getvalue()).graph, module.state_dict()
     graph.weights |= {each.name: _array(weights[each.name]) for each in traced.input if each.name != features}
     for node in traced.node:

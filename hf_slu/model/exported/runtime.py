@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from hf_slu.errors import SLUError
+from hf_slu.errors import SLUError, first_line
 from hf_slu.extras import needs_extra
 from hf_slu.files import PathLike
 from hf_slu.model.configuration import SLUConfig
@@ -100,5 +100,4 @@ def _open(graph_file: Path) -> onnxruntime.InferenceSession:
     try:
         return onnxruntime.InferenceSession(graph_file, options, ["CPUExecutionProvider"])
     except Exception as error:  # Its errors share no other base class.
-        cause = str(error).strip().partition("\n")[0]
-        raise SLUError(f"{GRAPH_FILE} cannot be loaded: {cause}") from error
+        raise SLUError(f"{GRAPH_FILE} cannot be loaded: {first_line(error)}") from error

@@ -2,28 +2,26 @@
 
 import logging
 import random
-import string
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from hf_slu.corpora.records import collector_paused
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.decoding.learning import Material
 from hf_slu.errors import SLUError
+from hf_slu.memory import collector_paused
 from hf_slu.model.tokenization import SLUTokenizer
 from hf_slu.text.domain import Domain, SlotValues
 from hf_slu.text.number_grammar import number_language, number_value
 from hf_slu.text.spoken import Spoken
 from hf_slu.text.tagged import TaggedText
 from hf_slu.text.transforms import LabelTransform
-from hf_slu.text.values import ValueTable
+from hf_slu.text.values import ValueTable, without_marks
 from hf_slu.themes.linear import IntentClassifier
 
 logger = logging.getLogger(__name__)
 
-_AROUND_VALUES = string.whitespace + '.,;:!?"“”«»'
 _MOST_INTENT_EXAMPLES = 10_000
 
 
@@ -84,7 +82,7 @@ def check_spelling(vocabulary: Iterable[str], tokenizer: SLUTokenizer) -> None:
             f"{''.join(sorted(tokenizer.alphabet))[:80]}"
         )
     if foreign:
-        logger.warning("%s; they will not be recognised", cause.capitalize()[:1] + cause[1:])
+        logger.warning("Some words will not be recognised: %s.", cause)
 
 
 def _with_written_values(text: TaggedText, spoken: Spoken) -> TaggedText:
@@ -93,7 +91,7 @@ def _with_written_values(text: TaggedText, spoken: Spoken) -> TaggedText:
         return text
     concepts, language = [], number_language(spoken.language)
     for concept in text.concepts:
-        written = text.words_of(concept).strip(_AROUND_VALUES)
+        written = without_marks(text.words_of(concept))
         is_number = language and number_value(written.lower().replace("-", " ").split(), language)
         concepts.append(concept if concept.value or is_number else concept._replace(value=written))
     return replace(text, concepts=tuple(concepts))

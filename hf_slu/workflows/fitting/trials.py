@@ -21,6 +21,7 @@ from hf_slu.inference.pipeline import SLUPipeline
 from hf_slu.inference.stretches import decode_stretches, whole
 from hf_slu.model.loading import SpeechModel
 from hf_slu.progress import track
+from hf_slu.text.intents import same_intent
 from hf_slu.text.spoken import Spoken
 from hf_slu.text.tagged import TaggedText
 
@@ -124,7 +125,9 @@ def _judged(slu: SLUPipeline, trial: Trial, stretches: Sequence[Evidence]) -> It
     if not trial.reference.words:
         is_right = not text.words
     elif parts.intents and trial.row.intent:
-        is_right = (is_right or not slu.labels) and parts.intents.classify(text) == trial.row.intent
+        is_right = (is_right or not slu.labels) and same_intent(
+            trial.row.intent, parts.intents.classify(text)
+        )
     words, concepts = iter(verdicts.words), iter(verdicts.concepts)
     for evidence in stretches:
         own_words = list(islice(words, len(evidence.text.words)))

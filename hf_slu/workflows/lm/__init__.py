@@ -1,21 +1,19 @@
 """`lm`: make a model folder's language model again, from other text or another toolkit's file, or tune it."""
 
 import logging
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hf_slu.corpora.data import Data, load_split, split_names
-from hf_slu.corpora.sentences import file_of
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.decoding.arpa import write_arpa
 from hf_slu.decoding.decoder import Decoder
 from hf_slu.decoding.learning import DEFAULT_ORDER
 from hf_slu.decoding.search import BeamSearch
 from hf_slu.errors import SLUError
-from hf_slu.files import PathLike
+from hf_slu.files import PathLike, file_of
 from hf_slu.inference.parts import Parts
 from hf_slu.model.loading import SpeechModel
 from hf_slu.workflows.fitting.confidence import with_confidence
@@ -61,7 +59,7 @@ def lm(
     if (own := file_of(validation)) and any(path and path.samefile(own) for path in map(file_of, sources)):
         raise SLUError(f"{validation} is a source; a language model cannot be tuned on its own text")
     if validation is None:
-        validation = next(filter(_has_validation_split, sources), None)
+        validation = next((each for each in sources if "validation" in split_names(each)), None)
         rows = [row for row in load_split(validation, "validation") if row.audio] if validation else []
     else:
         rows = load_split(validation, "validation")
@@ -91,12 +89,6 @@ def _recalibrated(speech: SpeechModel, parts: Parts, rows: Sequence[Utterance]) 
             "`hf-slu calibrate` fits them."
         )
     return replace(parts, confidence=None)
-
-
-def _has_validation_split(source: Data) -> bool:
-    if isinstance(source, str | os.PathLike):
-        return Path(source).is_dir() and "validation" in split_names(source)
-    return isinstance(source, Mapping) and "validation" in source
 
 
 def _export(decoder: Decoder, path: PathLike) -> None:

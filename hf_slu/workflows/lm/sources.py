@@ -7,8 +7,9 @@ from itertools import chain
 from pathlib import Path
 
 from hf_slu.corpora.data import Data
-from hf_slu.corpora.domain_file import read_domain, read_values
-from hf_slu.corpora.sentences import file_of, is_domain, read_sentences
+from hf_slu.corpora.domain_file import read_domain
+from hf_slu.corpora.sentences import is_domain, read_sentences
+from hf_slu.corpora.value_lists import read_values
 from hf_slu.decoding.arpa import is_arpa, read_arpa
 from hf_slu.decoding.decoder import Decoder
 from hf_slu.decoding.kenlm_search import KenLMSearch, is_kenlm_binary, kenlm_vocabulary
@@ -16,7 +17,7 @@ from hf_slu.decoding.language_model import LanguageModel
 from hf_slu.decoding.learning import DEFAULT_ORDER, imported_model
 from hf_slu.decoding.search import BeamSearch
 from hf_slu.errors import SLUError, located, nearest
-from hf_slu.files import PathLike
+from hf_slu.files import PathLike, file_of
 from hf_slu.inference.parts import Parts
 from hf_slu.model.loading import SpeechModel
 from hf_slu.text.domain import BUILT_IN_SLOTS, SlotValues

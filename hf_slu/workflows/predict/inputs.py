@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from hf_slu.audio.reading import AUDIO_SUFFIXES, AudioSource
-from hf_slu.corpora.data import load_split, split_names
+from hf_slu.corpora.data import load_split, split_files, split_names
 from hf_slu.corpora.manifest import partial_path
 from hf_slu.corpora.records import to_utterances
 from hf_slu.corpora.sentences import read_sentences
-from hf_slu.corpora.tables import TABLE_SUFFIXES, Row
+from hf_slu.corpora.tables import MANIFEST_SUFFIXES, Row
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
-from hf_slu.files import PathLike
+from hf_slu.files import PathLike, is_path, suffix_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Inputs:
             try:
                 rows += [next(loose)] if _is_row(given) else _rows(given, split, read_text, len(inputs) == 1)
             except SLUError as error:
-                if not _is_path(given) or Path(given).exists():
+                if not is_path(given) or Path(given).exists():
                     raise
                 missing.append(error)
         return cls([_on_channel(row, channel) for row in _unique(rows)], missing)
@@ -44,15 +44,12 @@ def check_output(output: PathLike, inputs: Sequence[Any]) -> None:
     """Refuse, before any work, an output that would take the place of the user's data."""
     if not (path := Path(output).resolve()).exists():
         return
-    places = {Path(given).resolve() for given in inputs if _is_path(given)}
-    is_split = path.parent in places and path.stem.lower() in split_names(path.parent)
+    places = {Path(given).resolve() for given in inputs if is_path(given)}
+    splits = (files for place in places if place.is_dir() for files in split_files(place).values())
+    is_split = any(path == file.resolve() for files in splits for file in files)
     is_input = not places.isdisjoint([path, partial_path(path)])
     if not path.is_file() or is_input or is_split or path.suffix.lower() in AUDIO_SUFFIXES:
         raise SLUError(f"{output} is an input or a folder; choose another output file")
-
-
-def _is_path(given: Any) -> bool:
-    return isinstance(given, str | os.PathLike)
 
 
 def _is_row(given: Any) -> bool:
@@ -60,7 +57,7 @@ def _is_row(given: Any) -> bool:
 
 
 def _rows(given: Any, split: str, read_text: bool, is_alone: bool) -> list[Utterance]:
-    if _is_path(given):
+    if is_path(given):
         path = Path(given)
         if path.is_dir() and not split_names(path):
             files = sorted(
@@ -69,8 +66,8 @@ def _rows(given: Any, split: str, read_text: bool, is_alone: bool) -> list[Utter
             if not files:
                 raise SLUError(f"{path} holds no manifest and no {', '.join(sorted(AUDIO_SUFFIXES))} file")
             return [Utterance(file.as_posix(), AudioSource(file)) for file in files]
-        suffix = path.suffix.lower()
-        is_other_file = path.is_file() and suffix not in (*TABLE_SUFFIXES, ".parquet")
+        suffix = suffix_of(path)
+        is_other_file = path.is_file() and suffix not in MANIFEST_SUFFIXES
         if read_text and is_other_file and suffix not in AUDIO_SUFFIXES:
             rows = read_sentences(path)  # Every text file numbers its sentences from 1.
             return rows if is_alone else [replace(row, id=f"{path.as_posix()}:{row.id}") for row in rows]

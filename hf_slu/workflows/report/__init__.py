@@ -1,19 +1,18 @@
 """`report`: references and predictions in; one HTML page of what went wrong out."""
 
 import logging
-import os
 from pathlib import Path
 
 from hf_slu.analysis.analysis import Analysis
 from hf_slu.analysis.clips import embed
 from hf_slu.analysis.ledgers import System
 from hf_slu.analysis.page import render
-from hf_slu.corpora.records import collector_paused
 from hf_slu.errors import SLUError
-from hf_slu.files import PathLike, atomic_path
+from hf_slu.files import PathLike, atomic_path, is_path, suffix_of
+from hf_slu.memory import collector_paused
 from hf_slu.text.transforms import LabelSet
 from hf_slu.workflows.score.manifests import ManifestScorer
-from hf_slu.workflows.score.rows import Scorable, pair_rows, read_rows, suffix_of
+from hf_slu.workflows.score.rows import Scorable, pair_rows, read_rows
 
 logger = logging.getLogger(__name__)
 
@@ -87,7 +86,7 @@ def report(
 
 def _name(source: "Scorable | None", default: str) -> str:
     """A page gets passed around, so it names a file without the folders above it."""
-    return Path(source).absolute().name if isinstance(source, str | os.PathLike) else default
+    return Path(source).absolute().name if is_path(source) else default
 
 
 def _names(predictions: Scorable, baseline: "Scorable | None") -> tuple[str, str]:

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal, get_args
 
-from hf_slu.corpora.records import collector_paused
-from hf_slu.errors import SLUError
+from hf_slu.errors import SLUError, check_choice
+from hf_slu.files import suffix_of
+from hf_slu.memory import collector_paused
 from hf_slu.scoring import summary
 from hf_slu.scoring.bootstrap import intervals
 from hf_slu.scoring.measures import Measures, Variant
@@ -15,7 +16,7 @@ from hf_slu.scoring.networks import Markup
 from hf_slu.text.transforms import LabelSet
 from hf_slu.workflows.score import nist
 from hf_slu.workflows.score.manifests import ManifestScorer
-from hf_slu.workflows.score.rows import Scorable, read_rows, suffix_of
+from hf_slu.workflows.score.rows import Scorable, read_rows
 from hf_slu.workflows.score.slurp import SlurpScorer
 
 Format = Literal["manifest", "slurp", "trn", "stm"]
@@ -67,11 +68,11 @@ def score(
     >>> score(["a <size> large </size> tea"], ["a <size> small </size> tea"])["cver"]
     1.0
     """
-    _check_choice("format", format, (None, *get_args(Format)))
-    _check_choice("variant", variant, get_args(Variant))
+    check_choice("variant", variant, get_args(Variant))
     if not 0 <= bootstrap <= MAX_SAMPLES:
         raise SLUError(f"bootstrap must be a number of resamples up to {MAX_SAMPLES:,}, such as 1000")
     format = format or _format_of(reference, hypothesis)
+    check_choice("format", format, get_args(Format))
     for_manifests = {"language": language, "labels": labels, "variant": variant != "sclite", "train": train}
     tagged = partial(
         ManifestScorer, language=language, normalize=normalize, labels=labels, variant=variant, train=train
@@ -110,11 +111,6 @@ def _format_of(reference: Scorable, hypothesis: Scorable) -> Format:
     if {".stm", ".ctm"}.intersection(suffixes):
         raise SLUError("an .stm reference goes with a .ctm hypothesis, in that order, and with nothing else")
     return "manifest"
-
-
-def _check_choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
-    if value not in choices:
-        raise SLUError(f"{name} must be one of {', '.join(filter(None, choices))}, not {value!r}")
 
 
 def _refuse_options(options: dict[str, object], format: Format) -> None:

@@ -13,6 +13,7 @@ from hf_slu.scoring.figures import definitions_for
 from hf_slu.scoring.fillers import valued
 from hf_slu.scoring.measures import Comparison, Measures, Variant, accuracy
 from hf_slu.scoring.pairs import Pair, Preparation
+from hf_slu.text.intents import same_intent
 from hf_slu.text.tagged import STAR, TaggedText
 from hf_slu.text.transforms import LabelSet, LabelTransform
 from hf_slu.workflows.score.rows import Rows, Scorable, count_and_warn, pair_rows, read_rows
@@ -47,7 +48,7 @@ class ManifestScorer:
         tallies = dict(measures.tallies)
         if _any_has("intent", references) and _any_has("intent", predictions):
             tallies["intent_accuracy"] = accuracy(
-                None if r.intent is None else r.intent == p.intent for r, p in rows
+                None if r.intent is None else same_intent(r.intent, p.intent) for r, p in rows
             )
         if "f1" in tallies:
             tallies["exact_match"] = _exact_match(rows, tallies)

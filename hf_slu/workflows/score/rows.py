@@ -1,18 +1,19 @@
 """The rows that `score` is given, read and put in pairs."""
 
 import logging
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from hf_slu.corpora.data import Data, load_split
+from hf_slu.corpora.formats.themes import call_name, is_theme_sheet, read_themes
 from hf_slu.corpora.nist import read_trn
 from hf_slu.corpora.records import to_utterances
+from hf_slu.corpora.splits import usual_name
 from hf_slu.corpora.tables import Row
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
-from hf_slu.files import PathLike
+from hf_slu.files import PathLike, file_of, is_path, suffix_of
 
 Scorable: TypeAlias = "Data | Sequence[str | Mapping[str, Any]]"
 
@@ -20,10 +21,11 @@ logger = logging.getLogger(__name__)
 
 
 class Rows(NamedTuple):
-    """Rows that are not `named` by ids of their own pair in order."""
+    """Rows that are not `named` by ids of their own pair in order. `key` makes their id of a prediction's."""
 
     utterances: list[Utterance]
     named: bool = True
+    key: Callable[[str], str] = str
 
 
 def read_rows(source: Scorable, split: str, hypotheses: bool = False, read_audio: bool = False) -> Rows:
@@ -40,6 +42,14 @@ def read_rows(source: Scorable, split: str, hypotheses: bool = False, read_audio
             for s in read_trn(path_of(source))
         ]
         return Rows(to_utterances(rows, Path(), hypotheses=hypotheses))
+    if not hypotheses and (path := file_of(source)) and is_theme_sheet(path):
+        themes = {
+            name: theme
+            for name, theme in read_themes(path).items()
+            if theme.split in (None, usual_name(split))
+        }
+        calls = [Utterance(name, intent=theme.label, origin=theme.origin) for name, theme in themes.items()]
+        return Rows(calls, key=call_name)
     return Rows(load_split(source, split, hypotheses=hypotheses, read_audio=read_audio))
 
 
@@ -52,7 +62,10 @@ def pair_rows(references: Rows, hypotheses: Rows) -> Sequence[Utterance | None]:
                 "hypotheses; without ids they pair in order"
             )
         return hypotheses.utterances
-    unpaired = {hypothesis.id: hypothesis for hypothesis in hypotheses.utterances}
+    unpaired: dict[str, Utterance] = {}
+    for row in hypotheses.utterances:
+        if (first := unpaired.setdefault(references.key(row.id), row)) is not row:
+            raise SLUError(f"{row.origin}: the reference cannot tell {row.id!r} from {first.id!r}")
     paired = [unpaired.pop(reference.id, None) for reference in references.utterances]
     for unknown in unpaired.values():
         known = f", whose ids are like {references.utterances[0].id!r}" if references.utterances else ""
@@ -67,14 +80,8 @@ def count_and_warn(ids: Iterable[str], what: str) -> int:
     return len(names)
 
 
-def suffix_of(source: Scorable) -> str:
-    if not isinstance(source, str | os.PathLike):
-        return ""
-    return Path(os.fspath(source).lower().removesuffix(".gz")).suffix
-
-
 def path_of(source: Scorable) -> PathLike:
-    if not isinstance(source, str | os.PathLike):
+    if not is_path(source):
         raise SLUError(f"this format is read from a file, not from a {type(source).__name__}")
     return source
 

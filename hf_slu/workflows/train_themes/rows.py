@@ -1,7 +1,7 @@
 """The rows that `train-themes` is given, each with its theme, and the documents that they make."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -9,11 +9,12 @@ from pathlib import Path
 
 from hf_slu.corpora.data import Data, load_training_data, split_names
 from hf_slu.corpora.formats import fields
-from hf_slu.corpora.formats.themes import THEME_COLUMNS, Theme, essence, read_themes
-from hf_slu.corpora.source import audio_stem, fold
+from hf_slu.corpora.formats.themes import THEME_COLUMNS, Theme, call_name, read_themes
+from hf_slu.corpora.source import fold
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
-from hf_slu.files import PathLike
+from hf_slu.files import PathLike, is_path
+from hf_slu.text.intents import usual_spellings
 from hf_slu.text.tagged import TaggedText
 from hf_slu.themes.documents import Document, conversation_of, filled_cells, grouped, joined, recording_of
 from hf_slu.workflows.predict.inputs import Inputs
@@ -27,7 +28,7 @@ _RECOGNISED_COLUMNS = ("recognised", "recognized")
 
 def read_rows(data: Data, table: PathLike | None) -> tuple[Rows, Rows]:
     """Give the training and validation rows. `table` has a theme for each call, and may choose its split."""
-    if table and isinstance(data, str | Path) and Path(data).is_dir() and not split_names(data):
+    if table and is_path(data) and Path(data).is_dir() and not split_names(data):
         splits = list(Inputs.read([data], "train", read_text=False, channel=None).rows), list[Utterance]()
     else:
         splits = load_training_data(data, hold_out=False)
@@ -136,19 +137,15 @@ def _naming(rows: Rows, themes: Mapping[str, Theme]) -> Callable[[Utterance], ob
 
 
 def _stem(name: object) -> str:
-    return "" if name is None else fold(audio_stem(str(name)))
+    return "" if name is None else call_name(str(name))
 
 
 def _with_one_spelling(train: Rows, validation: Rows) -> tuple[Rows, Rows]:
     """`Billing` and `billing.` are one theme, under its most frequent spelling."""
-    usual: dict[str, str] = {}
-    spellings: dict[str | None, str] = {}
-    for written, _ in Counter(row.intent for row in chain(train, validation) if row.intent).most_common():
-        spellings[written] = usual.setdefault(essence(written), written)
-        if spellings[written] != written:
-            logger.warning("The theme %r is read as %r.", written, spellings[written])
+    usual = usual_spellings(row.intent for row in chain(train, validation) if row.intent)
     train, validation = (
-        [replace(row, intent=spellings.get(row.intent)) for row in rows] for rows in (train, validation)
+        [replace(row, intent=usual[row.intent]) if row.intent else row for row in rows]
+        for rows in (train, validation)
     )
     return train, validation
 

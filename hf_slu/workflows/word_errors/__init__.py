@@ -10,14 +10,13 @@ import numpy as np
 from hf_slu.confidence.words import WordConfidence, WordSettings
 from hf_slu.confidence.words.confidence import Text
 from hf_slu.confidence.words.passage import Labelled
-from hf_slu.corpora.sentences import file_of, read_sentences
+from hf_slu.corpora.sentences import read_sentences
 from hf_slu.decoding.arpa import is_arpa, read_arpa
 from hf_slu.decoding.kneser_ney import estimate
 from hf_slu.decoding.ngrams import NgramModel
 from hf_slu.errors import SLUError, located
-from hf_slu.files import PathLike, new_folder
+from hf_slu.files import PathLike, file_of, new_folder, suffix_of
 from hf_slu.text.normalization import normalize
-from hf_slu.workflows.score.rows import suffix_of
 from hf_slu.workflows.word_errors.passages import RecogniserProfile
 from hf_slu.workflows.word_errors.recognised import Word, read_recognised
 

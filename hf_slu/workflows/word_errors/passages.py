@@ -18,8 +18,8 @@ from hf_slu.confidence.words.lexical import ngram_clues
 from hf_slu.confidence.words.passage import NO_SOUND, Passage
 from hf_slu.decoding.language_model import LanguageModel
 from hf_slu.decoding.ngrams import NgramModel
-from hf_slu.errors import SLUError, located
-from hf_slu.learners.damage import loading
+from hf_slu.errors import SLUError, loading, located
+from hf_slu.model_folder import FORMAT_VERSION, check_format
 from hf_slu.progress import track
 from hf_slu.text.normalization import normalize_word
 from hf_slu.workflows.word_errors.recognised import SpeakerTrack, Word
@@ -56,12 +56,16 @@ class RecogniserProfile:
             raise SLUError(f"{folder} is not a folder that `hf-slu word-errors --reference` wrote")
         with loading(folder):
             saved = json.loads((folder / RECOGNISER_FILE).read_bytes())
+            with located(folder):
+                check_format(saved["format_version"])
             ngrams = LanguageModel.load(folder / _NGRAMS_FOLDER).ngrams[0] if saved["ngrams"] else None
             return cls(saved["confidences"], list(saved["syntax"]), ngrams)
 
     def save(self, folder: Path) -> None:
         saved = {"confidences": self.confidences, "syntax": self.syntax, "ngrams": bool(self.ngrams)}
-        (folder / RECOGNISER_FILE).write_text(json.dumps(saved, indent=1))
+        (folder / RECOGNISER_FILE).write_text(
+            json.dumps({"format_version": FORMAT_VERSION, **saved}, indent=1)
+        )
         if self.ngrams:
             (folder / _NGRAMS_FOLDER).mkdir()
             LanguageModel([self.ngrams]).save(folder / _NGRAMS_FOLDER)

@@ -18,17 +18,18 @@ from hf_slu.corpora.manifest import write_manifest
 from hf_slu.corpora.nist import Segment, read_ctm, read_stm, read_trn
 from hf_slu.corpora.records import COLUMNS, to_utterances
 from hf_slu.corpora.source import Source, audio_stem, fold
-from hf_slu.corpora.tables import TABLE_SUFFIXES, Row, read_table, read_text
+from hf_slu.corpora.tables import TABLE_SUFFIXES, Row, read_table
+from hf_slu.corpora.text_files import read_text
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
-from hf_slu.files import PathLike, atomic_path
+from hf_slu.files import PathLike, atomic_path, suffix_of
 from hf_slu.scoring.networks import Markup
 from hf_slu.scoring.transcripts import align_transcripts
 from hf_slu.tagger.syntax import syntax_of
 from hf_slu.text.normalization import normalize, normalize_word
 from hf_slu.text.tagged import TaggedText
 from hf_slu.workflows.score.nist import has_tags, pair_ctm
-from hf_slu.workflows.score.rows import Rows, pair_rows, read_rows, suffix_of
+from hf_slu.workflows.score.rows import Rows, pair_rows, read_rows
 
 Verdicts = list[bool | None]
 """Whether each word is right; `None` where the reference does not say."""

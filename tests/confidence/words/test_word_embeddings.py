@@ -60,7 +60,7 @@ def test_a_binary_word2vec_file(tmp_path):
         (b"moss,1,2\n", "row 1 has 0 numbers"),
         (b"oak 1 2\n", "none of the recognised words"),
         (b"\xff\xfe\x00", "UTF-8"),
-        (None, "no such file"),
+        (None, "No such file"),
     ],
 )
 def test_a_bad_file_is_named_with_its_fault(content, message, tmp_path):
