@@ -49,7 +49,8 @@ def report(name, decode, recordings):
 
 
 def compare(model, sentences, order, validation, test):
-    tokenizer, depth = model.tokenizer, model.network.config.max_depth
+    tokenizer = model.tokenizer
+    depth = model.network.config.max_depth
     with tempfile.TemporaryDirectory() as folder:
         write_arpa(estimate(sentences, order), arpa := Path(folder, "model.arpa"))
         ngrams = read_arpa(arpa)
@@ -78,10 +79,8 @@ def coffee(folder, split):
 
 def slurp():
     model = load_recogniser(RECOGNISER, "en")
-    slu, voices = (
-        SLUPipeline(model.network, model.tokenizer, model.feature_extractor),
-        espeak_voices(8, seed=0),
-    )
+    slu = SLUPipeline(model.network, model.tokenizer, model.feature_extractor)
+    voices = espeak_voices(8, seed=0)
 
     def lines(name):
         with gzip.open(public_data() / "slurp" / name, "rt") as file:

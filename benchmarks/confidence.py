@@ -25,7 +25,8 @@ DRAWS = 1000
 
 def interval(groups, figure):
     """Resample recordings, each with all its noisy copies."""
-    members, rng = [np.flatnonzero(groups == group) for group in np.unique(groups)], np.random.default_rng(0)
+    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+    rng = np.random.default_rng(0)
     draws = (
         np.concatenate([members[i] for i in rng.integers(len(members), size=len(members))])
         for _ in range(DRAWS)
@@ -45,7 +46,8 @@ def describe(name, scores, right, groups, baseline=None):
 
 
 def quality(slu, options):
-    layer, noise = slu.model.config.num_hidden_layers, kitchen_noise()
+    layer = slu.model.config.num_hidden_layers
+    noise = kitchen_noise()
     fitting = trials(slu, load_split(public_data() / "coffee", "validation"), [layer])
     clean = clean_trials(slu, load_split(public_data() / "coffee", "test"))
     noisy = [
@@ -53,7 +55,8 @@ def quality(slu, options):
     ]
     tested = run_trials(slu, clean + noisy, [layer])
     right = np.array([verdict for each in tested for verdict in each.concepts])
-    groups, baseline = np.array([each.group for each in tested for _ in each.concepts]), None
+    groups = np.array([each.group for each in tested for _ in each.concepts])
+    baseline = None
     print(f"{len(right)} concepts, {(~right).sum()} wrong")
     for name in options.measures:
         fitted, choice = ConceptConfidence.fit(fitting, {name: measures(layer)[name]})
@@ -63,7 +66,8 @@ def quality(slu, options):
         baseline = scores if baseline is None else baseline
 
     whole = [slu.parts.confidence.assess(each.evidence) for each in tested]
-    right, groups = np.array([each.is_right for each in tested]), np.array([each.group for each in tested])
+    right = np.array([each.is_right for each in tested])
+    groups = np.array([each.group for each in tested])
     describe("results", np.array([each.score or 0 for each in whole]), right, groups)
     accepted = np.array([each.accepted for each in whole])
     print(f"{right.mean():.1%} right; {accepted.mean():.1%} accepted, {right[accepted].mean():.1%} of those")
@@ -73,7 +77,8 @@ def quality(slu, options):
 def added_time(slu):
     """In CPU time on one thread, taking turns so that the machine's load falls on both alike."""
     torch.set_num_threads(1)
-    files, parts = [row.audio.file for row in load_split(public_data() / "coffee", "test")], slu.parts
+    files = [row.audio.file for row in load_split(public_data() / "coffee", "test")]
+    parts = slu.parts
     seconds = np.zeros((4, 2))
     for turn, choice in np.ndindex(seconds.shape):
         slu.parts = parts if choice else replace(parts, confidence=None)

@@ -55,7 +55,8 @@ def write_source(folder: Path, hours: int) -> None:
         kaldi["wav.scp"].append(f"{name} {folder / name}.wav")
         turns, entities = [], []
         for start in range(0, 3600, SEGMENT_SECONDS):
-            end, (first, last, *rest) = start + SEGMENT_SECONDS, rng.choices(vocabulary, k=WORDS_A_SEGMENT)
+            end = start + SEGMENT_SECONDS
+            first, last, *rest = rng.choices(vocabulary, k=WORDS_A_SEGMENT)
             person = f"<name.first> {first} </name.first> <name.last> {last} </name.last>"
             entities.append(f"<pers.ind> {person} </pers.ind> {' '.join(rest)}")
             words = " ".join([first, last, "euh", *rest])

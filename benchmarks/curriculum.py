@@ -44,7 +44,8 @@ def main() -> None:
     parser.add_argument("data", type=lambda path: Path(path).resolve())
     parser.add_argument("work", type=Path)
     arguments = parser.parse_args()
-    coffee, work = arguments.data / "coffee", arguments.work
+    coffee = arguments.data / "coffee"
+    work = arguments.work
     write_tagged_orders(coffee, work / "tagged")
     corpora = {"an4": arguments.data / "an4", "coffee": coffee, "tagged": work / "tagged"}
 

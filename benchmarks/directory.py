@@ -78,7 +78,8 @@ def search_measures(evidence):
         return -np.inf, -np.inf
     found = evidence.decoder.decode(evidence.scores, 20, far=True)
     names = [[each.text.words_of(concept) for concept in each.text.concepts] for each in found]
-    scores, same = np.array([each.score for each in found]), np.array([name == names[0] for name in names])
+    scores = np.array([each.score for each in found])
+    same = np.array([name == names[0] for name in names])
     rivals = np.append(scores[~same], scores[0] - 25)
     return np.logaddexp.reduce(scores[same]) - np.logaddexp.reduce(rivals), scores[0] - rivals.max()
 
@@ -183,7 +184,8 @@ def main():
         spelled_names(options.an4)
     if not (parts := options.parts or ([] if options.an4 else ["costs", "times"])):
         return
-    base, entries = load_recogniser(BASE, "en"), spoken_names.people(NAMES)
+    base = load_recogniser(BASE, "en")
+    entries = spoken_names.people(NAMES)
     slu = directory_model(base, entries)
     confidences = fit(fitting := list(judged_calls(slu, spoken_names.fitting_calls(entries))))
     if "costs" in parts:

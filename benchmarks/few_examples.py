@@ -77,7 +77,8 @@ def f1_report(references, hypotheses, examples):
     seen = {slot for text in examples for slot in labelled_words(text)}
     right, total = Counter(), Counter()
     for reference, hypothesis in zip(references, hypotheses, strict=True):
-        said, found = Counter(labelled_words(reference)), Counter(labelled_words(hypothesis))
+        said = Counter(labelled_words(reference))
+        found = Counter(labelled_words(hypothesis))
         for counter, slots in ((right, said & found), (total, said + found)):
             counter.update(
                 kind for slot in slots.elements() for kind in ("all", "seen" if slot in seen else "unseen")
@@ -87,11 +88,13 @@ def f1_report(references, hypotheses, examples):
 
 def main(base, options, seed):
     """`seed` draws the examples."""
-    examples, rows = draw("train", EXAMPLES_AN_INTENT, seed), draw(options.split, options.sentences, seed=99)
+    examples = draw("train", EXAMPLES_AN_INTENT, seed)
+    rows = draw(options.split, options.sentences, seed=99)
     slu = adapted(base, Lesson.of_rows(examples, base.tokenizer, LabelTransform()))
     spoken = Spoken("en", base.tokenizer.alphabet)
     known, references = ([spoken.text(row.text) for row in group] for group in (examples, rows))
-    clips, crf = list(map(voiced, references)), Crf(known)
+    clips = list(map(voiced, references))
+    crf = Crf(known)
     results = [understand(slu, options.base, clip) for clip in clips]
     transcripts = [
         decode_greedily(frame_scores(slu, options.base, clip), base.tokenizer.symbols, 1) for clip in clips

@@ -19,7 +19,8 @@ WORDS, VOCABULARY, WORDS_A_SENTENCE, NAMES = 10_000_000, 100_000, 10, 120_000
 
 
 def main(model):
-    slu, rng = hf_slu.SLUPipeline.from_pretrained(model), np.random.default_rng(0)
+    slu = hf_slu.SLUPipeline.from_pretrained(model)
+    rng = np.random.default_rng(0)
     letters = sorted(filter(str.isalpha, slu.tokenizer.alphabet))
     words = np.array(["".join(rng.choice(letters, rng.integers(3, 10))) for _ in range(VOCABULARY)], object)
 

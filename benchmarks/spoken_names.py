@@ -32,8 +32,10 @@ class Call(NamedTuple):
 
 def people(count, seed=0):
     """Give `count` different names. A longer list begins with the shorter one."""
-    rng, drawn = np.random.default_rng(seed), {}
-    (first, first_shares), (last, last_shares) = _census("first:male", "first:female"), _census("last")
+    rng = np.random.default_rng(seed)
+    drawn = {}
+    first, first_shares = _census("first:male", "first:female")
+    last, last_shares = _census("last")
     while len(drawn) < count:
         words = rng.choice(first, 50_000, p=first_shares), rng.choice(last, 50_000, p=last_shares)
         drawn |= dict.fromkeys(map("{} {}".format, *words))

@@ -79,7 +79,9 @@ def main():
     parser.add_argument("--peer", action="store_true")
     arguments = parser.parse_args()
     snips, work = arguments.data / "snips", arguments.work
-    tagger, peer, output = work / "tagger", work / "peer.crfsuite", work / "predictions.jsonl"
+    tagger = work / "tagger"
+    peer = work / "peer.crfsuite"
+    output = work / "predictions.jsonl"
     if not tagger.exists():
         options = {name: getattr(arguments, name) for name in ("method", "encoder", "epochs")}
         summary, seconds = timed(hf_slu.train_tagger, snips, tagger, **options)

@@ -60,7 +60,9 @@ def report(title, verdicts):
 def coffee(base, options):
     _, slu = adapted_to(public_data() / "coffee/coffee_maker.yaml", base)
     rows = load_split(public_data() / "coffee", options.split)[: options.orders]
-    orders, noise, in_all = [(row, samples_of(row.audio)) for row in rows], kitchen_noise(), []
+    orders = [(row, samples_of(row.audio)) for row in rows]
+    noise = kitchen_noise()
+    in_all = []
     for decibels in (None, *options.decibels):
         verdicts = []
         for row, samples in orders:

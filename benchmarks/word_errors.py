@@ -33,7 +33,8 @@ class Truth:
     """Which test words are right. Intervals resample whole recordings, with all their noisy copies."""
 
     def __init__(self, right, groups):
-        self.right, self._groups = np.asarray(right), np.unique(groups, return_inverse=True)[1]
+        self.right = np.asarray(right)
+        self._groups = np.unique(groups, return_inverse=True)[1]
         size = self._groups.max() + 1
         self._draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), RESAMPLES)
         print(f"\n{len(self.right)} test words, {(~self.right).sum()} wrong\n")
@@ -90,7 +91,8 @@ def targets(fitting, clean, noisy):
         method: truth.report(method, scores_of(WordConfidence.fit(fitting, WordSettings(method)), test))
         for method in ("posterior", "crf", "logistic", "network")
     }
-    began, default = time.process_time(), WordConfidence.fit(fitting)
+    began = time.process_time()
+    default = WordConfidence.fit(fitting)
     seconds = time.process_time() - began
     ours = truth.report(f"default: {default.method}", scores_of(default, test))
     print(f"\nFitted on {sum(len(each.words) for each in fitting)} words in {seconds:.1f} s: {default.nce}")
@@ -141,7 +143,8 @@ def added_time(slu, detector, clean):
         slu(evidence.samples)
         predicted = time.process_time()
         detector.scores(evidence)
-        predicting, scoring = predicting + predicted - began, scoring + time.process_time() - predicted
+        predicting = predicting + predicted - began
+        scoring = scoring + time.process_time() - predicted
     print(f"Scoring takes {1000 * scoring / len(clean):.2f} ms, {scoring / predicting:.1%} of a prediction")
 
 
@@ -151,7 +154,8 @@ def main():
     parser.add_argument("model")
     parser.add_argument("--compare", action="store_true")
     options = parser.parse_args()
-    slu, data = SLUPipeline.from_pretrained(options.model), public_data() / options.corpus
+    slu = SLUPipeline.from_pretrained(options.model)
+    data = public_data() / options.corpus
     fitting = trials(slu, load_split(data, "validation"))
     clean, noisy = tried_in_kitchen(slu, load_split(data, "test"))
     added_time(slu, targets(fitting, clean, noisy), clean)

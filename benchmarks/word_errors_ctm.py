@@ -38,7 +38,9 @@ def recognise(rows, name, arpa):
     """Write NAME.ctm, and the reference NAME.stm."""
     from pocketsphinx import Decoder
 
-    decoder, heard, said = Decoder(lm=str(arpa), samprate=RATE, loglevel="FATAL"), [], []
+    decoder = Decoder(lm=str(arpa), samprate=RATE, loglevel="FATAL")
+    heard = []
+    said = []
     for row in rows:
         samples, file = samples_of(row.audio), row.audio.file.stem
         decoder.start_utt()
@@ -77,7 +79,8 @@ def main():
     scores = {}
     for name, settings in DETECTORS.items():
         with tempfile.TemporaryDirectory() as scratch:
-            detector, scored = Path(scratch, "detector"), Path(scratch, "scored.ctm")
+            detector = Path(scratch, "detector")
+            scored = Path(scratch, "scored.ctm")
             options = {"reference": FOLDER / "fit.stm", "text": FOLDER / "text.txt", **settings}
             summary = hf_slu.word_errors(FOLDER / "fit.ctm", detector, audio=audio, **options)
             hf_slu.word_errors(FOLDER / "test.ctm", scored, detector=detector, audio=audio)

@@ -24,7 +24,9 @@ def main() -> None:
     logging.getLogger("hf_slu.training").setLevel(logging.INFO)
     print("These French calls are invented, and their speech is synthetic (espeak-ng).", flush=True)
     shutil.rmtree(RUN, ignore_errors=True)
-    corpus, model, output = RUN / "corpus", RUN / "model", RUN / "predictions.jsonl"
+    corpus = RUN / "corpus"
+    model = RUN / "model"
+    output = RUN / "predictions.jsonl"
 
     hf_slu.prepare("media", EXAMPLES / "hotel_calls", corpus)
     hf_slu.train(EXAMPLES / "hotel_curriculum.yaml", data=corpus, output=model)
@@ -54,7 +56,8 @@ def main() -> None:
 def report_in_noise(model: Path, corpus: Path, run: Path) -> Path:
     """The clean calls leave next to no error to look at. The baseline decodes without the language model."""
     noisy = noisy_copy(corpus, run / "noisy_calls")
-    search, greedy = run / "beam_search.jsonl", run / "greedy.jsonl"
+    search = run / "beam_search.jsonl"
+    greedy = run / "greedy.jsonl"
     hf_slu.predict(model, noisy, search)
     hf_slu.predict(model, noisy, greedy, greedy=True)
     return hf_slu.report(noisy, search, greedy, output=run / "report.html", model=model, train=corpus)
@@ -64,7 +67,8 @@ def noisy_copy(corpus: Path, folder: Path) -> Path:
     folder.mkdir()
     rng, rows = np.random.default_rng(0), []
     for turn in load_split(corpus, "test"):
-        audio, path = turn.audio.read(), folder / f"{turn.id}.wav"
+        audio = turn.audio.read()
+        path = folder / f"{turn.id}.wav"
         noise = coloured_noise(audio.samples.shape[1], rng)
         soundfile.write(path, add_noise(audio.samples[0], noise, NOISE_SNR_DB), audio.rate, "FLOAT")
         row = {"id": turn.id, "audio": path, "text": str(turn.text), "concepts": turn.extra["concepts"]}

@@ -82,7 +82,8 @@ def voice_turn(turn: Turn, voice: EspeakVoice) -> Samples:
     samples = say(TaggedText.parse(turn.words), voice, "fr", RATE).samples[0]
     samples = samples * (0.5 / np.abs(samples).max())
     loud = np.flatnonzero(np.abs(samples) > 0.003)
-    speech, margin = samples[loud[0] : loud[-1] + 1], round(MARGIN_SECONDS * RATE)
+    speech = samples[loud[0] : loud[-1] + 1]
+    margin = round(MARGIN_SECONDS * RATE)
     return np.pad(speech, (margin, margin + -len(speech) % (RATE // 100)))
 
 
@@ -95,10 +96,8 @@ def record_call(root: etree._Element, name: str, caller: EspeakVoice, rng: rando
     pause = np.zeros((2, RATE // 10), np.float32)
     pieces = [pause]
     for number, turn in enumerate(invent_call(rng), 1):
-        speech, channel = (
-            voice_turn(turn, caller if turn.speaker == "spk" else OPERATOR),
-            sides.index(turn.speaker),
-        )
+        speech = voice_turn(turn, caller if turn.speaker == "spk" else OPERATOR)
+        channel = sides.index(turn.speaker)
         start = sum(piece.shape[1] for piece in pieces) / RATE
         add_turn(dialogue, number, turn, start, start + len(speech) / RATE, "lr"[channel])
         pieces += [np.outer(np.eye(2, dtype=np.float32)[channel], speech), pause]

@@ -14,7 +14,10 @@ from hf_slu.files import PathLike
 FORMAT_VERSION = 1
 SPEECH, TAGGER, THEMES = MODEL_TYPES = ("hf_slu", "hf_slu_tagger", "hf_slu_themes")
 
-CONFIG_FILE, CARD_FILE, FACTS_FILE, STAGES_FILE = "config.json", "README.md", "card.json", "stages.json"
+CONFIG_FILE = "config.json"
+CARD_FILE = "README.md"
+FACTS_FILE = "card.json"
+STAGES_FILE = "stages.json"
 TRAINED_ROWS_FILE = "trained_rows.npy"  # It follows a folder's copies, but is never published.
 LICENCE_FILES = ("LICENSE", "LICENSE.md", "LICENSE.txt", "NOTICE")
 # The small files beside a network, which Transformers does not save with it.

@@ -122,7 +122,8 @@ class Upload:
         """Name what is left of an earlier model, whose weights and parts would mix with these."""
         if self.parts is None:
             return []
-        parts, kept = [*self.parts], {*self.files, *LICENCE_FILES}
+        parts = [*self.parts]
+        kept = {*self.files, *LICENCE_FILES}
         if CONFIG_FILE in present:
             with suppress(SLUError):  # It may be any model's.
                 parts += read_config(Path(download(CONFIG_FILE)).parent)["parts"]
@@ -176,7 +177,8 @@ class Publishable:
         **options: Any,
     ) -> CommitInfo:
         """Upload what `save_pretrained` writes. Options are as in Transformers, but for `private`."""
-        is_private, tags = private is not False, [tags] if isinstance(tags, str) else tags or ()
+        is_private = private is not False
+        tags = [tags] if isinstance(tags, str) else tags or ()
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             self.save_pretrained(folder, max_shard_size=max_shard_size)

@@ -57,7 +57,8 @@ def beside(bench, name, module, function, *arguments):
 
 
 def predict(bench):
-    model, usual = bench.small_model, _usual_with_pyctcdecode(bench)
+    model = bench.small_model
+    usual = _usual_with_pyctcdecode(bench)
     for what, folder in (("`predict`", model), ("`predict`, int8", bench.in_int8(model))):
         slu = pipeline(TASK, model=folder)
         slu(bench.turns[0][1])

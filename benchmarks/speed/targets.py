@@ -78,14 +78,16 @@ def one_clip(bench):
 
 
 def _adapted(bench):
-    base, domain = bench.base or DEFAULT_BASE, bench.coffee_data / "coffee_maker.yaml"
+    base = bench.base or DEFAULT_BASE
+    domain = bench.coffee_data / "coffee_maker.yaml"
     return bench.made(base.replace("/", "-"), lambda path: hf_slu.adapt(domain, path, base=base))
 
 
 def adapted(bench):
     """The stock pipeline is given samples, since it cannot read files without ffmpeg. It only transcribes."""
     files, heard = _orders(bench, ADAPTED_ORDERS)
-    base, clips = bench.base or DEFAULT_BASE, [soundfile.read(file, dtype="float32")[0] for file in files]
+    base = bench.base or DEFAULT_BASE
+    clips = [soundfile.read(file, dtype="float32")[0] for file in files]
     times = []
     for model, inputs in ((bench.in_int8(_adapted(bench)), files), (base, clips)):
         slu = pipeline(TASK, model=model, dtype="float32")
@@ -100,7 +102,8 @@ def int8_cost(bench):
         raise Skipped("name the models with --coffee")
     for model in bench.coffee:
         copy, data = bench.in_int8(model), bench.coffee_data
-        exact, rounded = hf_slu.predict(model, data), hf_slu.predict(copy, data)
+        exact = hf_slu.predict(model, data)
+        rounded = hf_slu.predict(copy, data)
         ours, theirs = (f"{hf_slu.score(data, rows)['cver']:.2%}" for rows in (rounded, exact))
         result = f"**{ours}**"
         if hf_slu.SLUConfig.from_pretrained(model).encoder_config is None:

@@ -25,7 +25,9 @@ class UsualCode:
             _plain(usual.norm, ours.norm)
 
     def __call__(self, files, batch_size=BATCH_SIZE):
-        symbols, depth, texts = self.model.tokenizer.symbols, self.model.network.config.max_depth, []
+        symbols = self.model.tokenizer.symbols
+        depth = self.model.network.config.max_depth
+        texts = []
         for start in range(0, len(files), batch_size):
             for scores in self.frame_scores(files[start : start + batch_size]):
                 best = (
@@ -36,7 +38,8 @@ class UsualCode:
 
     @torch.inference_mode()
     def frame_scores(self, files):
-        network, extract = self.model.network, self.model.feature_extractor.extract
+        network = self.model.network
+        extract = self.model.feature_extractor.extract
         features, mask = pad([extract(soundfile.read(file, dtype="float32")[0]) for file in files])
         maps, lengths = features[:, None], mask.sum(1)
         for convolution, norm in zip(network.front_end.convolutions, self.norms, strict=True):

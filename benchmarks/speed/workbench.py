@@ -140,7 +140,8 @@ class Workbench:
         """Give a manifest of different sentences, each of two turns. Its intent is its first label."""
 
         def rows():
-            rng, texts = random.Random(0), [row.text for row, _ in self.turns if row.text.concepts]
+            rng = random.Random(0)
+            texts = [row.text for row, _ in self.turns if row.text.concepts]
             for number in range(count):
                 first, second = rng.sample(texts, 2)
                 text, intent = f"{first} {second}", first.concepts[0].label

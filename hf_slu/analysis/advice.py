@@ -79,6 +79,5 @@ def _standing_out(ledger: Ledger, speakers: Sequence[str | None]) -> Iterator[Fi
 def _stands_out(part: CostCounts, rest: CostCounts, total: CostCounts) -> bool:
     if part.rate is None or rest.rate is None:
         return False
-    return part.rate >= _TIMES_WORSE * rest.rate and part.errors >= max(
-        _LEAST_ERRORS, _LEAST_SHARE * total.errors
-    )
+    matters = part.errors >= max(_LEAST_ERRORS, _LEAST_SHARE * total.errors)
+    return matters and part.rate >= _TIMES_WORSE * rest.rate

@@ -61,7 +61,8 @@ def listed_mistakes(ledgers: Sequence[Ledger], row: int) -> list[Mistake]:
 
 
 def example(system: System, ledgers: Sequence[Ledger], row: int) -> Example:
-    reference, comparison = system.references[row], system.measures.comparison
+    reference = system.references[row]
+    comparison = system.measures.comparison
     mistakes = listed_mistakes(ledgers, row)
     if comparison is None or reference.text is None:
         said, heard = (
@@ -69,7 +70,8 @@ def example(system: System, ledgers: Sequence[Ledger], row: int) -> Example:
             for side in (reference, system.predictions[row])
         )
         return Example(row, reference.id, reference.speaker, said, heard, mistakes)
-    pair, words = comparison.pairs[row], comparison.word_alignments[row]
+    pair = comparison.pairs[row]
+    words = comparison.word_alignments[row]
     errors = ledgers[0].by_row.get(row, []) if ledgers[0].unit == "concept" else []
     said_wrong = {m.expected.position for m in errors if m.expected}
     heard_wrong = {m.found.position for m in errors if m.found}

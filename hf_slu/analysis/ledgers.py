@@ -105,7 +105,8 @@ class System:
     def _words(self, comparison: Comparison) -> Ledger:
         pairs, training = comparison.pairs, self.measures.training
         seen = None if training is None else {word for text in training for word in text.words}
-        said, heard = [pair.reference.words for pair in pairs], [pair.hypothesis.words for pair in pairs]
+        said = [pair.reference.words for pair in pairs]
+        heard = [pair.hypothesis.words for pair in pairs]
         mistakes = [
             Mistake(
                 row,
@@ -153,7 +154,8 @@ class System:
         return Ledger("intent", said, heard, alignments, mistakes, scores if scores == given else None)
 
     def _diagnosis(self, comparison: Comparison, row: int) -> Diagnosis:
-        (reference, hypothesis, _, _), words = comparison.pairs[row], comparison.word_alignments[row]
+        reference, hypothesis, _, _ = comparison.pairs[row]
+        words = comparison.word_alignments[row]
         expected, found = comparison.fillers
         return Diagnosis(
             Side(reference, expected[row], words, skipped=INSERTION),
@@ -168,7 +170,8 @@ class System:
         prediction = self.predictions[row]
         if not (prediction and prediction.text):
             return ()
-        words, counts = prediction.text.words, prediction.text.stray_closers
+        words = prediction.text.words
+        counts = prediction.text.stray_closers
         if not (counts and self.normalized):
             return counts
         language = self.language or self.references[row].language or prediction.language

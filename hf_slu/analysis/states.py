@@ -91,7 +91,8 @@ def _accuracy(concepts: Sequence[Written], layer: int) -> float:
     emitted = [Emitted(concept.label, concept.means[layer]) for concept in concepts]
 
     def verdicts(seen: Mask, held_out: Mask) -> list[bool]:
-        probe, tested = Probe.fit("mlp", list(compress(emitted, seen))), list(compress(emitted, held_out))
+        probe = Probe.fit("mlp", list(compress(emitted, seen)))
+        tested = list(compress(emitted, held_out))
         guesses = probe.probabilities(tested).argmax(1)
         return [probe.labels[guess] == each.label for guess, each in zip(guesses, tested, strict=True)]
 

@@ -38,7 +38,8 @@ class _Copy(NamedTuple):
 
     def aligned(self, span: slice) -> Samples:
         start, stop = span.start - self.delay, span.stop - self.delay
-        block, inside = np.zeros(stop - start, np.float32), self.samples[max(start, 0) : max(stop, 0)]
+        block = np.zeros(stop - start, np.float32)
+        inside = self.samples[max(start, 0) : max(stop, 0)]
         block[max(-start, 0) :][: len(inside)] = inside * np.float32(self.sign)
         return block
 

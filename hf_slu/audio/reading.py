@@ -77,7 +77,8 @@ class AudioSource:
     def _pyav_blocks(self, stream: BinaryIO) -> Iterator[Audio]:
         from hf_slu.audio.compressed import decode  # Importing PyAV would slow every start.
 
-        start, end = self.start or 0.0, math.inf if self.end is None else self.end
+        start = self.start or 0.0
+        end = math.inf if self.end is None else self.end
         heard = 0.0
         if not 0 <= start <= end or math.isinf(start):
             raise SLUError(f"{start:g} s to {end:g} s is not a part of a recording")

@@ -23,20 +23,8 @@ from hf_slu.text.languages import without_region
 # espeak-ng's clear variants: no whisper, croak, strong echo or robot.
 ESPEAK_VARIANTS = (
     *("m1", "m2", "m3", "m4", "m6", "m7", "m8", "f1", "f2", "f3", "f4", "f5"),
-    *(
-        "Alex",
-        "Andrea",
-        "Andy",
-        "Denis",
-        "Diogo",
-        "Gene",
-        "Gene2",
-        "Hugo",
-        "Mario",
-        "Mike",
-        "Nguyen",
-        "Storm",
-    ),
+    *("Alex", "Andrea", "Andy", "Denis", "Diogo", "Gene", "Gene2", "Hugo", "Mario", "Mike"),
+    *("Nguyen", "Storm"),
     *("antonio", "boris", "ed", "john", "max", "michel", "miguel", "pedro", "quincy", "robert", "steph2"),
     "victor",
 )
@@ -79,9 +67,8 @@ def espeak_voices(count: int, seed: int, variants: Sequence[str] = ESPEAK_VARIAN
     order = rng.sample(variants, len(variants))
     voices: dict[EspeakVoice, None] = {}
     while len(voices) < count:
-        voices[
-            EspeakVoice(order[len(voices) % len(order)], rng.choice(WORDS_A_MINUTE), rng.choice(PITCHES))
-        ] = None
+        variant = order[len(voices) % len(order)]
+        voices[EspeakVoice(variant, rng.choice(WORDS_A_MINUTE), rng.choice(PITCHES))] = None
     return list(voices)
 
 
@@ -154,11 +141,8 @@ def piper_voices(names: Sequence[str], count: int, seed: int) -> list[PiperVoice
     voices = []
     for name, engine in islice(cycle(models), max(count, len(models))):
         speakers = engine.config.num_speakers
-        voices.append(
-            PiperVoice(
-                name, engine, rng.randrange(speakers) if speakers > 1 else None, rng.uniform(0.85, 1.2)
-            )
-        )
+        speaker = rng.randrange(speakers) if speakers > 1 else None
+        voices.append(PiperVoice(name, engine, speaker, rng.uniform(0.85, 1.2)))
     return voices
 
 

@@ -22,7 +22,8 @@ _METRIC_TYPES = {"cer": "concept_error_rate", "character_error_rate": "cer", "in
 
 def complete_metadata(data: ModelCardData, facts: Facts, repo_id: str | None, tags: Sequence[str]) -> None:
     """Fill in what `data` lacks, and bring its results up to date. What a user set stays."""
-    kind, base = facts.config["model_type"], facts.record.base
+    kind = facts.config["model_type"]
+    base = facts.record.base
     language = re.fullmatch("[a-z]{2,3}", without_region(facts.language or ""))
     defaults = {
         "library_name": "transformers" if kind == SPEECH else "hf_slu",

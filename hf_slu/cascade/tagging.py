@@ -34,7 +34,8 @@ class Tagged:
             words = [words[at]._replace(text=part) for part, at in zip(text.words, sources, strict=True)]
         concepts = []
         for concept, said, score in zip(text.concepts, spoken.concepts, scores, strict=True):
-            inside, phrase = words[concept.start : concept.stop], spoken.words_of(said)
+            inside = words[concept.start : concept.stop]
+            phrase = spoken.words_of(said)
             span = Word(
                 text.words_of(concept),
                 inside[0].start,

@@ -35,7 +35,8 @@ class Assessment(NamedTuple):
     @classmethod
     def uncalibrated(cls, hypothesis: Hypothesis) -> "Assessment":
         """Everything is as probable as its weakest letter. Only what is off topic can be rejected."""
-        words, on_topic = [word.probability for word in hypothesis.words], hypothesis.on_topic
+        words = [word.probability for word in hypothesis.words]
+        on_topic = hypothesis.on_topic
         concepts = [min(words[concept.start : concept.stop]) for concept in hypothesis.text.concepts]
         score = min(concepts or words) * (1 if on_topic is None else on_topic) if words else None
         is_off_topic = hypothesis.is_off_topic
@@ -47,7 +48,8 @@ class Assessment(NamedTuple):
         spoken = [part for part in parts if part.score is not None]
         on_topic = [part for part in spoken if not part.is_off_topic]
         decisive = [part for part in on_topic if part.concepts] or on_topic or spoken or parts
-        score, threshold = math.prod(part.score or 0 for part in decisive), decisive[0].threshold
+        score = math.prod(part.score or 0 for part in decisive)
+        threshold = decisive[0].threshold
         verdicts = [*(part.accepted for part in decisive), len(decisive) == 1 or score >= threshold]
         return cls(
             [each for part in parts for each in part.words],
@@ -108,7 +110,8 @@ class Confidence:
         concepts, nce, flat_scores = None, {}, iter(())
         if any(each.concepts for each in understood):
             concepts, choice = ConceptConfidence.fit(understood, _candidates(settings, layer, understood))
-            nce, flat_scores = choice.nce, iter(choice.scores.tolist())
+            nce = choice.nce
+            flat_scores = iter(choice.scores.tolist())
         concept_scores = [list(islice(flat_scores, len(each.concepts))) for each in understood]
         whole, scores = WholeConfidence.fit(understood, concept_scores)
         decision = Decision.fit(understood, scores, settings.costs, settings.decision)
@@ -151,7 +154,8 @@ class Confidence:
         if self.other_values:
             inside = {index for each in evidence.text.concepts for index in range(each.start, each.stop)}
             score = min([score, *(each for index, each in enumerate(words) if index not in inside)])
-        accepted, threshold = self.decision.accepts(evidence, score), expit(self.settings.costs.log_odds)
+        accepted = self.decision.accepts(evidence, score)
+        threshold = expit(self.settings.costs.log_odds)
         return Assessment(words, concepts, score, accepted, threshold=float(threshold))
 
 

@@ -27,7 +27,8 @@ class Calibrator:
         """Scores that are probabilities are best given as `log_odds_of` them."""
         from scipy.optimize import minimize  # Slow to import; only fitting needs it.
 
-        scores, right = np.asarray(scores, float), np.asarray(right, bool)
+        scores = np.asarray(scores, float)
+        right = np.asarray(right, bool)
         hits, misses = right.sum(), (~right).sum()
         # Platt's targets: a set with no error does not prove that there will be none.
         targets = np.where(right, (hits + 1) / (hits + 2), 1 / (misses + 2))

@@ -21,10 +21,8 @@ _TINY = 1e-4
 
 def mean_frame_probability(evidence: Evidence) -> list[float]:
     """The thesis's baseline: the mean probability of the symbols written over each concept."""
-    best, written = (
-        np.exp(evidence.scores.max(1)),
-        evidence.scores.argmax(1) != evidence.tokenizer.pad_token_id,
-    )
+    best = np.exp(evidence.scores.max(1))
+    written = evidence.scores.argmax(1) != evidence.tokenizer.pad_token_id
     spans = (concept_frames(evidence, concept) for concept in evidence.text.concepts)
     return [float(best[span][written[span] | ~written[span].any()].mean()) for span in spans]
 
@@ -33,8 +31,10 @@ class Features:
     """Stored weights rely on the order of these features: add to them only with a new format version."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self._evidence, self._ids = evidence, evidence.tokenizer.get_vocab()
-        self._best, self._peak = evidence.scores.argmax(1), evidence.scores.max(1)
+        self._evidence = evidence
+        self._ids = evidence.tokenizer.get_vocab()
+        self._best = evidence.scores.argmax(1)
+        self._peak = evidence.scores.max(1)
         self._doubt = -np.expm1(self._peak)
         decoder, words = evidence.decoder, evidence.best.words
         self._known = [not decoder or decoder.knows(word.text) for word in words]
@@ -63,7 +63,8 @@ class Features:
         ]
 
     def of_concepts(self) -> Iterator[list[float]]:
-        concepts, overall = self._evidence.text.concepts, self.of_utterance
+        concepts = self._evidence.text.concepts
+        overall = self.of_utterance
         repeats = Counter(concept.label for concept in concepts)
         for concept, rivalry in zip(concepts, self._rivalries(), strict=True):
             span = Span.of(self._evidence, concept)
@@ -77,9 +78,11 @@ class Features:
             ]
 
     def _words(self, concept: Concept) -> list[float]:
-        inside, decoder = slice(concept.start, concept.stop), self._evidence.decoder
+        inside = slice(concept.start, concept.stop)
+        decoder = self._evidence.decoder
         around = [i for i in (concept.start - 1, concept.stop) if 0 <= i < len(self._known)]
-        sureness, words = self._sureness[inside], self._evidence.best.words[inside]
+        sureness = self._sureness[inside]
+        words = self._evidence.best.words[inside]
         pause = max((after.start - word.stop for word, after in pairwise(words)), default=0)
         return [
             min(sureness),
@@ -97,7 +100,8 @@ class Features:
         """How far the concept's letters are from what the network would write by itself."""
         evidence, tokenizer = self._evidence, self._evidence.tokenizer
         words = evidence.text.words[concept.start : concept.stop]
-        letters, frames = "".join(words), slice(span.before.start, span.after.stop)
+        letters = "".join(words)
+        frames = slice(span.before.start, span.after.stop)
         best = self._best[frames]
         written = (tokenizer.symbols[i] for i in best[np.diff(best, prepend=-1) != 0].tolist())
         own = "".join(spelling(symbol) for symbol in written if not is_marker(symbol)).replace(" ", "")

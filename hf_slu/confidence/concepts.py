@@ -121,9 +121,8 @@ class ConceptConfidence:
             return out_of_fold(groups, score)
 
         choice = choose({name: cross_fitted(name) for name in among}, right, groups)
-        return cls(
-            choice.name, among[choice.name].fitted(items[choice.name], right), choice.calibrator
-        ), choice
+        measure = among[choice.name].fitted(items[choice.name], right)
+        return cls(choice.name, measure, choice.calibrator), choice
 
     @classmethod
     def load(cls, folder: Path) -> "ConceptConfidence":

@@ -34,7 +34,8 @@ def no_words(rate: int, others: Sequence[Samples], rng: Generator) -> Samples:
     length = round(rng.uniform(*_NO_WORDS_SECONDS) * rate)
     if rng.random() < 0.5:
         return _noise(length, rate, others, rng)
-    voice, scrap = others[int(rng.integers(len(others)))], round(_SCRAP_SECONDS * rate)
+    voice = others[int(rng.integers(len(others)))]
+    scrap = round(_SCRAP_SECONDS * rate)
     energy = np.square(voice, dtype=float)
     centres = rng.choice(len(voice), length // scrap, p=energy / energy.sum())
     scraps = voice.take(centres[:, None] + np.arange(scrap) - scrap // 2, mode="wrap")

@@ -16,7 +16,8 @@ def log_likelihood(scores: FrameScores, symbols: NDArray[np.int64], blank: int) 
     inside = np.zeros(len(symbols) + 1)  # In the last of this many symbols.
     after[0], total = 1.0, 0.0
     for frame in scores:
-        stay, mass = np.exp(np.float64(frame[blank])), 0.0
+        stay = np.exp(np.float64(frame[blank]))
+        mass = 0.0
         for count in range(len(symbols), -1, -1):
             after[count] = (after[count] + inside[count]) * stay
             if count:

@@ -16,7 +16,8 @@ class Span(NamedTuple):
     @classmethod
     def of(cls, evidence: Evidence, concept: Concept) -> "Span":
         words = evidence.best.words
-        start, stop = words[concept.start].start, words[concept.stop - 1].stop
+        start = words[concept.start].start
+        stop = words[concept.stop - 1].stop
         earliest = words[concept.start - 1].stop if concept.start else 0
         latest = words[concept.stop].start if concept.stop < len(words) else len(evidence.scores)
         # Each gap takes a frame of the words, so that none is empty.
@@ -27,7 +28,8 @@ class Span(NamedTuple):
 
 def concept_frames(evidence: Evidence, concept: Concept) -> slice:
     """A network that writes no markers has only the concept's words to show."""
-    span, ids = Span.of(evidence, concept), evidence.tokenizer.get_vocab()
+    span = Span.of(evidence, concept)
+    ids = evidence.tokenizer.get_vocab()
     if opener(concept.label) not in ids:
         return span.words
     opened = evidence.scores[span.before, ids[opener(concept.label)]].argmax()

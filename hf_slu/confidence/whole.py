@@ -33,9 +33,8 @@ class _Scorer:
             groups,
             lambda seen, held_out: LogOdds.fit(table[seen], right[seen], _LEAD_OF_PRODUCT)(table[held_out]),
         )
-        return cls(LogOdds.fit(table, right, _LEAD_OF_PRODUCT), Calibrator.fit(odds, right)), calibrated(
-            odds, right, groups
-        )
+        scorer = cls(LogOdds.fit(table, right, _LEAD_OF_PRODUCT), Calibrator.fit(odds, right))
+        return scorer, calibrated(odds, right, groups)
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "_Scorer":
@@ -59,17 +58,16 @@ class WholeConfidence:
         """Also give each result's score. Like `concept_scores`, those are cross-fitted."""
         counted = [_counted(each.evidence, own) for each, own in zip(judged, concept_scores, strict=True)]
         table = np.array([_features(each.evidence, own) for each, own in zip(judged, counted, strict=True)])
-        right, groups = (
-            np.array([each.is_right for each in judged]),
-            np.array([each.group for each in judged]),
-        )
-        has_concepts, scores, scorers = np.array(list(map(bool, counted))), np.zeros(len(judged)), []
+        right = np.array([each.is_right for each in judged])
+        groups = np.array([each.group for each in judged])
+        has_concepts = np.array(list(map(bool, counted)))
+        scores = np.zeros(len(judged))
+        scorers = []
         for kind in (has_concepts, ~has_concepts):
             scorer, scores[kind] = _Scorer.fit(table[kind], right[kind], groups[kind])
             scorers.append(scorer)
-        return cls(*scorers), [
-            min([score, *own]) for score, own in zip(scores.tolist(), counted, strict=True)
-        ]
+        capped = [min([score, *own]) for score, own in zip(scores.tolist(), counted, strict=True)]
+        return cls(*scorers), capped
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "WholeConfidence":

@@ -109,7 +109,8 @@ def _encoded(cell: dict[str, Any], folder: Path) -> bytes:
     if cell.get("bytes") is not None:
         return cell["bytes"]
     if cell.get("array") is not None and cell.get("sampling_rate"):
-        audio, wav = Audio.from_array(cell["array"], cell["sampling_rate"]), io.BytesIO()
+        audio = Audio.from_array(cell["array"], cell["sampling_rate"])
+        wav = io.BytesIO()
         soundfile.write(wav, audio.samples.T, audio.rate, format="WAV", subtype="FLOAT")
         return wav.getvalue()
     if not cell.get("path"):

@@ -142,11 +142,8 @@ def _open(data: Data) -> _Split | dict[str, _Split]:
         return {name: _Split(partial(_file_rows, files[name]), path.absolute()) for name in files}
     if path.exists():
         return _Split(partial(_file_rows, [path]), path.absolute().parent)
-    if (
-        _HUB_ID.fullmatch(path.as_posix())
-        and suffix_of(path) not in MANIFEST_SUFFIXES
-        and not path.parent.exists()
-    ):
+    is_local = suffix_of(path) in MANIFEST_SUFFIXES or path.parent.exists()
+    if _HUB_ID.fullmatch(path.as_posix()) and not is_local:
         return _dataset_splits(_download(path.as_posix()), path.as_posix())
     raise SLUError(f"{path}: no such file or folder")
 

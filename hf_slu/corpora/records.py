@@ -75,7 +75,8 @@ def _utterance(
     name: str, fields: dict[str, Any], origin: str, folder: Path, hypotheses: bool, read_text: bool
 ) -> Utterance:
     """What is left in `fields` becomes `extra`."""
-    audio, text = fields.pop("audio", None), fields.pop("text", None)
+    audio = fields.pop("audio", None)
+    text = fields.pop("text", None)
     if "theme" in fields and _name(fields.get("intent"), "intent") is None:
         fields["intent"] = _name(fields["theme"], "theme")
     # An empty text is a reference with no words, unless its audio cell is empty too, as in a row of totals.
@@ -134,7 +135,8 @@ def _audio(cell: Any, fields: dict[str, Any], folder: Path) -> AudioSource:
     source = audio_source(cell, folder)
     if "start" not in fields and "end" not in fields and "channel" not in fields:
         return source
-    start, end = _seconds(fields.pop("start", None), "start"), _seconds(fields.pop("end", None), "end")
+    start = _seconds(fields.pop("start", None), "start")
+    end = _seconds(fields.pop("end", None), "end")
     if end is not None and end < (start or 0):
         raise SLUError(f"`end` ({end:g}) is before `start` ({start:g})")
     return AudioSource(source.file, start, end, _channel(fields.pop("channel", None)))

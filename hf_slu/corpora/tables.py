@@ -84,7 +84,8 @@ def _json_rows(text: str, file: str, known: dict[str, str]) -> Iterator[Row]:
 
 def _json_values(text: str, file: str) -> Iterator[tuple[int, Any]]:
     """Yield each value with its line, or the items of one array with their positions."""
-    read_value, skip_space = json.JSONDecoder().raw_decode, re.compile(r"[\s\ufeff]*").match
+    read_value = json.JSONDecoder().raw_decode
+    skip_space = re.compile(r"[\s\ufeff]*").match
     position, counted, line = 0, 0, 1
     while (position := skip_space(text, position).end()) < len(text):  # type: ignore[union-attr]
         line += text.count("\n", counted, position)

@@ -74,7 +74,10 @@ def search(scores: FrameScores, tables: Tables, weights: Weights, space: Workspa
     for index, context in enumerate(tables.first_contexts):
         space.beam[index] = space.found[0]
         first = space.beam[index]
-        first.context, first.entry, first.step, first.last_symbol = context, NONE, NONE, tables.blank
+        first.context = context
+        first.entry = NONE
+        first.step = NONE
+        first.last_symbol = tables.blank
     count = len(tables.first_contexts)
 
     for frame in range(len(scores)):
@@ -107,7 +110,8 @@ def _rank_symbols(scores: FrameScores, tables: Tables, margin: float, likely: Re
     for symbol in range(len(scores)):
         written = tables.symbols[symbol]
         if scores[symbol] > floor and (written.ends_word or written.first_letter < written.stop_letter):
-            position, count = count, min(count + 1, len(likely) - 1)
+            position = count
+            count = min(count + 1, len(likely) - 1)
             while position and scores[likely[position - 1]] < scores[symbol]:
                 likely[position] = likely[position - 1]
                 position -= 1
@@ -180,9 +184,8 @@ def _add(reading: Reading, pool: Pool) -> None:
         other = pool.readings[index]
         if other.future == reading.future:
             if other.text == reading.text:
-                total = max(reading.score, other.score) + math.log1p(
-                    math.exp(-abs(reading.score - other.score))
-                )
+                gap = abs(reading.score - other.score)
+                total = max(reading.score, other.score) + math.log1p(math.exp(-gap))
                 if reading.score > other.score:  # The likelier alignment gives the times.
                     pool.readings[index] = reading
                 other.score = total
@@ -217,7 +220,8 @@ def _prune(pool: Pool) -> None:
             pool.histogram[min(int((top - readings[index].score) * scale), _BINS - 1)] += index != best
         last_bin = 0
         while pool.histogram[last_bin] < room:
-            room, last_bin = room - pool.histogram[last_bin], last_bin + 1
+            room = room - pool.histogram[last_bin]
+            last_bin = last_bin + 1
         status.floor = max(status.floor, top - (last_bin + 1) / scale)
 
     kept = 0
@@ -251,13 +255,14 @@ def _empty(pool: Pool) -> None:
 
 @inner
 def _record(reading: Reading, frame: int, tables: Tables, steps: Records, index: int) -> None:
-    step, symbol = steps[index], tables.symbols[reading.last_symbol]
-    step.previous, step.symbol, step.start = reading.step, reading.last_symbol, frame
-    step.kept_stack, step.stack, step.is_filler = (
-        reading.kept_stack,
-        reading.stack,
-        reading.place == IN_FILLER,
-    )
+    step = steps[index]
+    symbol = tables.symbols[reading.last_symbol]
+    step.previous = reading.step
+    step.symbol = reading.last_symbol
+    step.start = frame
+    step.kept_stack = reading.kept_stack
+    step.stack = reading.stack
+    step.is_filler = reading.place == IN_FILLER
     step.begins_word = reading.letters == symbol.stop_letter - symbol.first_letter
     reading.step, reading.has_written = index, False
 

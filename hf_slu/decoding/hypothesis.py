@@ -61,7 +61,8 @@ class Hypothesis:
             if letters and inside_word:
                 word = words.pop()
                 letters = tokens.pop() + letters
-                start, probability = word.start, min(word.probability, probability)
+                start = word.start
+                probability = min(word.probability, probability)
             if letters:
                 tokens.append(letters)
                 words.append(Emission(letters, start, stop, probability, is_filler))

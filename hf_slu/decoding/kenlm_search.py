@@ -54,12 +54,10 @@ class KenLMSearch:
             import pyctcdecode
         except ImportError:
             raise SLUError(f"a KenLM binary file needs two more packages: {_INSTALL}") from None
-        self.path, self.symbols, self.labels, self.max_depth = (
-            path,
-            tokenizer.symbols,
-            tokenizer.labels,
-            max_depth,
-        )
+        self.path = path
+        self.symbols = tokenizer.symbols
+        self.labels = tokenizer.labels
+        self.max_depth = max_depth
         self.settings, words = dict(_DEFAULTS), kenlm_vocabulary(path)
         for word in words:
             is_foreign_marker = is_marker(word) and word not in ("<s>", "</s>", "<unk>", *self.symbols)
@@ -118,12 +116,14 @@ class KenLMSearch:
             weight, bonus, width = map(float, self.settings.values())
             self._decoder.reset_params(alpha=weight, beta=bonus)
             beams = self._decoder.decode_beams(spaced, int(width))[:n_best]
-        peaks, posteriors = np.exp(scores.max(axis=1)), softmax([beam[-1] for beam in beams]).tolist()
+        peaks = np.exp(scores.max(axis=1))
+        posteriors = softmax([beam[-1] for beam in beams]).tolist()
         hypotheses = []
         for (_, _, words, _, score), posterior in zip(beams, posteriors, strict=True):
             emissions = []
             for word, (first, after) in words:
-                start, stop = int(frames[first]), int(frames[max(after - 1, first)]) + 1
+                start = int(frames[first])
+                stop = int(frames[max(after - 1, first)]) + 1
                 for token in _TOKEN.findall(word):
                     symbol = token if is_marker(token) else WORD_START + token
                     emissions.append(Emission(symbol, start, stop, float(peaks[start:stop].min())))
@@ -137,10 +137,8 @@ def with_room_for_spaces(scores: FrameScores, symbols: Sequence[str]) -> tuple[F
 
     Also give the frame of `scores` that each new one stands at.
     """
-    markers, frames = (
-        [index for index, symbol in enumerate(symbols) if is_marker(symbol)],
-        np.arange(len(scores)),
-    )
+    markers = [index for index, symbol in enumerate(symbols) if is_marker(symbol)]
+    frames = np.arange(len(scores))
     if not markers:
         return scores, frames
     likeliest = np.where(

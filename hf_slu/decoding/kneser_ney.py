@@ -53,7 +53,8 @@ def estimate(
 
 def _smoothed(counts: list[_Counts], thresholds: Sequence[int], start: int) -> list[NDArray[np.void]]:
     orders: list[NDArray[np.void]] = []
-    shorter_probs, kept_before = np.array([1 / (len(counts[0].words) - 1)]), np.array([True])
+    shorter_probs = np.array([1 / (len(counts[0].words) - 1)])
+    kept_before = np.array([True])
     for size in range(1, len(counts) + 1):
         ngrams = counts.pop(0)  # So that each order's counts are freed once used.
         adjusted = _adjusted(ngrams, counts[0] if counts else None)
@@ -71,7 +72,8 @@ def _smoothed(counts: list[_Counts], thresholds: Sequence[int], start: int) -> l
             orders[-1]["backoff"] = np.log(backoffs[kept_before])
         orders.append(np.zeros(kept.sum(), NGRAM))
         orders[-1]["context"] = (np.cumsum(kept_before) - 1)[ngrams.contexts[kept]]
-        orders[-1]["word"], orders[-1]["log_prob"] = ngrams.words[kept], np.log(probs[kept])
+        orders[-1]["word"] = ngrams.words[kept]
+        orders[-1]["log_prob"] = np.log(probs[kept])
         shorter_probs, kept_before = probs, kept
     orders[0]["log_prob"][start] = NEVER
     return orders
@@ -90,7 +92,8 @@ def _number_words(sentences: Iterable[Sequence[str]], others: Collection[str]) -
 
 
 def _count(text: Integers, words: int, start: int, order: int) -> Iterator[_Counts]:
-    none, every = np.zeros(words, np.int32), np.arange(words)
+    none = np.zeros(words, np.int32)
+    every = np.arange(words)
     ngrams = _Counts(none, every, none, np.bincount(text, minlength=words), every == start)
     yield ngrams
     ending_at = text  # The n-gram of the present order that ends at each position, or -1.
@@ -100,7 +103,8 @@ def _count(text: Integers, words: int, start: int, order: int) -> Iterator[_Coun
             return
         keys = ending_at[positions - 1].astype(np.int64) * words + text[positions]
         keys, found, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        contexts, suffixes = (keys // words).astype(np.int32), np.empty(len(keys), np.int32)
+        contexts = (keys // words).astype(np.int32)
+        suffixes = np.empty(len(keys), np.int32)
         suffixes[found] = ending_at[positions]
         last_words = (keys % words).astype(np.int32)
         ngrams = _Counts(

@@ -123,9 +123,8 @@ class LanguageModel:
             return any(each.holds(words) for each in classes)
         closer = next((token for token in closer_tokens(label) if token in self.numbers), CLOSER)
         tokens = [opener_token(label), *words, closer]
-        if language := next(
-            (each.language for each in self.classes if each.token == NUMBER_CLASS.token), None
-        ):
+        numbers = next((each for each in self.classes if each.token == NUMBER_CLASS.token), None)
+        if numbers and (language := numbers.language):
             for start, stop in reversed(list(find_numbers(tokens, language))):
                 tokens[start:stop] = [NUMBER_CLASS.token]
         return any(ngrams.has_seen(tokens) for ngrams in self.ngrams)
@@ -154,9 +153,8 @@ class LanguageModel:
         ]
         nestings = frozenset(map(tuple, saved.pop("nestings")))
         topic = Topic() if "topic_threshold" in saved else None
-        return cls(ngrams, [WordClass(**each) for each in classes], nestings, topic=topic).with_settings(
-            saved
-        )
+        model = cls(ngrams, [WordClass(**each) for each in classes], nestings, topic=topic)
+        return model.with_settings(saved)
 
     def save(self, folder: Path) -> None:
         settings = {**self.settings, "models": len(self.ngrams), "nestings": sorted(self.nestings)}

@@ -57,7 +57,8 @@ class Material:
         seen: dict[str, Counter[str]] = defaultdict(Counter)
         sentences, nestings = defaultdict(list), set()
         for intent, text in texts:
-            parents, tokens = {concept.parent for concept in text.concepts}, {}
+            parents = {concept.parent for concept in text.concepts}
+            tokens = {}
             for index, concept in enumerate(text.concepts):
                 label = concept.label
                 nestings.add(("" if concept.parent is None else text.concepts[concept.parent].label, label))

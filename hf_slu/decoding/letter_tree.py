@@ -30,7 +30,8 @@ class LetterTree:
         """`roots` says from which root each phrase hangs, if there are several."""
         text = code_points("".join(phrases))
         lengths = np.fromiter(map(len, phrases), np.int64, len(phrases))
-        offsets, longer = np.cumsum(lengths) - lengths, np.arange(len(phrases))
+        offsets = np.cumsum(lengths) - lengths
+        longer = np.arange(len(phrases))
         ends = np.zeros(len(phrases), np.int64) if roots is None else np.array(roots, np.int64)
         depths = [slice(0, int(ends.max(initial=0)) + 1)]
         keys = [np.full(depths[0].stop, -_CODE_POINTS)]

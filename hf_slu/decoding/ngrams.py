@@ -44,7 +44,9 @@ class NgramModel:
     ngrams: Records
 
     def __post_init__(self) -> None:
-        size, contexts, words = len(self.vocabulary), self.ngrams["context"][1:], self.ngrams["word"][1:]
+        size = len(self.vocabulary)
+        contexts = self.ngrams["context"][1:]
+        words = self.ngrams["word"][1:]
         is_sibling = contexts[1:] == contexts[:-1]
         if not (
             np.array_equal(words[contexts == 0], np.arange(size))
@@ -66,7 +68,8 @@ class NgramModel:
     @cached_property
     def orders(self) -> list[range]:
         """The positions of the unigrams, the bigrams and so on."""
-        orders, contexts = [range(1)], np.ascontiguousarray(self.ngrams["context"])
+        orders = [range(1)]
+        contexts = np.ascontiguousarray(self.ngrams["context"])
         while orders[-1].stop < len(contexts):
             orders.append(range(orders[-1].stop, int(np.searchsorted(contexts, orders[-1].stop))))
         return orders[1:]
@@ -103,14 +106,16 @@ class NgramModel:
     def read(self, sentence: Iterable[str]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """Give the log probability of each word and of the end, and the n-gram that predicts each."""
         words = np.array([self.numbers.get(word, self.numbers[UNKNOWN]) for word in (*sentence, END)])
-        log_probs, ngrams = np.empty(len(words)), np.empty(len(words), np.int64)
+        log_probs = np.empty(len(words))
+        ngrams = np.empty(len(words), np.int64)
         _walk(self.states, self.first_context, words, log_probs, ngrams)
         return log_probs, ngrams
 
 
 @inner
 def _first_child_from(states: Records, context: int, word: int) -> np.int64:
-    low, high = np.int64(states[context].first_child), np.int64(states[context + 1].first_child)
+    low = np.int64(states[context].first_child)
+    high = np.int64(states[context + 1].first_child)
     if states[context].suffix < 0:
         return low + word
     while low < high:

@@ -67,9 +67,8 @@ class Paths:
         concepts: list[Concept] = []
         enclosing: list[int] = []
         open_stack = 0
-        for start, stop, probability, is_filler, first, last, kept, stack in self._words[
-            first_word:
-        ].tolist():
+        traced = self._words[first_word:].tolist()
+        for start, stop, probability, is_filler, first, last, kept, stack in traced:
             while open_stack > kept:
                 open_stack //= tables.radix
                 _close(concepts, enclosing.pop(), len(words))
@@ -116,7 +115,9 @@ def _trace_back(
     first_word, used, limit, is_whole = len(words), 0, len(scores), True
     while last != NONE:
         step = steps[last]
-        symbol, stop, peak = symbols[step.symbol], step.start + 1, scores[step.start, step.symbol]
+        symbol = symbols[step.symbol]
+        stop = step.start + 1
+        peak = scores[step.start, step.symbol]
         while stop < limit and scores[stop, step.symbol] > scores[stop, blank]:
             stop, peak = stop + 1, max(peak, scores[stop, step.symbol])
         if symbol.first_letter < symbol.stop_letter:

@@ -89,7 +89,9 @@ def _end_plain_word(tables: Tables, weights: Weights, source: Reading, found: Re
             log_prob += _predict(tables, reading, np.int64(known if is_known else tables.unknown))
             log_prob -= 0 if is_known else weights.unknown_penalty
         reading.score += weights.weight * log_prob
-        reading.place, reading.node, reading.follows_unknown = BETWEEN_WORDS, 0, not is_known
+        reading.place = BETWEEN_WORDS
+        reading.node = 0
+        reading.follows_unknown = not is_known
         count += 1
     return count
 
@@ -105,7 +107,8 @@ def _end_value_word(tables: Tables, weights: Weights, source: Reading, found: Re
         count += 1
     if nodes[source.node].exit > -np.inf:
         found[count] = source
-        reading, label = found[count], tables.class_entries[source.entry].label
+        reading = found[count]
+        label = tables.class_entries[source.entry].label
         reading.score += weights.weight * nodes[source.node].exit
         reading.place, reading.node, reading.entry = BETWEEN_WORDS, 0, NONE
         if label != NONE:
@@ -119,7 +122,8 @@ def _end_value_word(tables: Tables, weights: Weights, source: Reading, found: Re
 @inner
 def begin_word(tables: Tables, weights: Weights, found: Records, first: int, count: int, floor: float) -> int:
     """Give each way in which a word can follow `found[first:count]`, past any unwritten markers."""
-    index, limit = first, count + MAX_SILENT_OPENINGS + len(tables.class_entries)
+    index = first
+    limit = count + MAX_SILENT_OPENINGS + len(tables.class_entries)
     while index < count:
         source, index = found[index], index + 1
         if source.score < floor or count > limit:
@@ -163,7 +167,8 @@ def _begin_value_word(tables: Tables, weights: Weights, source: Reading, found: 
 @inner
 def _open(tables: Tables, weights: Weights, source: Reading, written: int, found: Records, count: int) -> int:
     """Open the label that the network has `written`; or, given NONE, all that needs no written marker."""
-    has_room, allowed = source.stack < tables.full_stack, tables.may_open[source.stack % tables.radix]
+    has_room = source.stack < tables.full_stack
+    allowed = tables.may_open[source.stack % tables.radix]
     labels, entries = tables.labels, tables.class_entries
     for index in range(-len(labels), len(entries)):
         entry = max(index, NONE)
@@ -176,16 +181,16 @@ def _open(tables: Tables, weights: Weights, source: Reading, written: int, found
         reading, count = found[count], count + 1
         reading.is_empty, reading.follows_unknown = True, False
         if label != NONE:
-            reading.stack, reading.text = (
-                source.stack * tables.radix + label + 1,
-                mix(source.text, -2 - label),
-            )
+            reading.stack = source.stack * tables.radix + label + 1
+            reading.text = mix(source.text, -2 - label)
         word = labels[label].opener if entry == NONE else entries[entry].word
         log_prob = _predict(tables, reading, np.int64(word))
         if entry != NONE:
             _predict(tables, reading, np.int64(entries[entry].closer))
             log_prob += entries[entry].log_prob - weights.class_penalty
-            reading.place, reading.entry, reading.node = WITHIN_VALUE, entry, entries[entry].root
+            reading.place = WITHIN_VALUE
+            reading.entry = entry
+            reading.node = entries[entry].root
         reading.score += weights.weight * log_prob
     return count
 
@@ -197,11 +202,9 @@ def _close(tables: Tables, weights: Weights, reading: Reading) -> None:
         reading.score += weights.weight * _predict(tables, reading, np.int64(closer))
     reading.stack //= tables.radix
     reading.kept_stack = min(reading.kept_stack, reading.stack)
-    reading.place, reading.follows_unknown, reading.text = (
-        BETWEEN_WORDS,
-        False,
-        mix(reading.text, np.int64(-1)),
-    )
+    reading.place = BETWEEN_WORDS
+    reading.follows_unknown = False
+    reading.text = mix(reading.text, np.int64(-1))
 
 
 @inner
@@ -215,7 +218,8 @@ def finish(tables: Tables, weights: Weights, reading: Reading) -> None:
 @inner
 def write(tables: Tables, weights: Weights, source: Reading, symbol: int, found: Records, count: int) -> int:
     """Write letters in a word in progress, or a marker or a boundary between words."""
-    marker, written = tables.symbols[symbol].marker, tables.symbols[symbol]
+    marker = tables.symbols[symbol].marker
+    written = tables.symbols[symbol]
     if marker >= 0:
         is_free = source.place == BETWEEN_WORDS
         return _open(tables, weights, source, np.int64(marker), found, count) if is_free else count
@@ -232,7 +236,8 @@ def write(tables: Tables, weights: Weights, source: Reading, symbol: int, found:
 @inner
 def _spell(tables: Tables, weights: Weights, reading: Reading, first: int, stop: int) -> bool:
     """Add letters, and charge at once what the likeliest kind of word that begins so would cost."""
-    nodes, log_prob = tables.class_nodes, weights.letter_bonus * (stop - first)
+    nodes = tables.class_nodes
+    log_prob = weights.letter_bonus * (stop - first)
     for index in range(first, stop):
         letter = tables.letters[index]
         if reading.place == IN_WORD:
@@ -253,7 +258,8 @@ def _spell(tables: Tables, weights: Weights, reading: Reading, first: int, stop:
     if reading.place == IN_WORD:
         advance = reading.unknown - weights.unknown_letter * reading.letters
         if reading.node != NONE:
-            node, context = tables.words[reading.node], np.int64(reading.context)
+            node = tables.words[reading.node]
+            context = np.int64(reading.context)
             known = log_prob_of_any(
                 tables.ngrams, context, np.int64(node.first_word), np.int64(node.stop_word)
             )

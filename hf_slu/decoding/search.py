@@ -41,7 +41,8 @@ class BeamSearch:
     ) -> None:
         self.model, self.frame_seconds = model, frame_seconds
         self.max_depth = max_depth if tokenizer.labels else MAX_DEPTH  # The nestings are then the only limit.
-        self.symbols, self.labels = tokenizer.symbols, sorted(model.labels.union(tokenizer.labels))
+        self.symbols = tokenizer.symbols
+        self.labels = sorted(model.labels.union(tokenizer.labels))
         self._tokenizer = tokenizer
         self._without_classes = lay_out(model, self.symbols, self.labels, self.max_depth)
         self._take_classes()

@@ -15,7 +15,8 @@ def cut_at_pauses(
     scores: FrameScores, symbols: Sequence[str], max_depth: int, frame_seconds: float
 ) -> Iterator[slice]:
     """Cut at the first long pause, or else the longest one, and outside concepts wherever that can be."""
-    start, longest = 0, round(_LONGEST_SECONDS / frame_seconds)
+    start = 0
+    longest = round(_LONGEST_SECONDS / frame_seconds)
     if len(scores) <= longest:
         yield slice(0, len(scores))
         return
@@ -27,9 +28,8 @@ def cut_at_pauses(
         for index in range(1, len(heard.words)):
             pause = slice(heard.words[index - 1].stop, heard.words[index].start)
             seconds = min((pause.stop - pause.start) * frame_seconds, _SENTENCE_PAUSE_SECONDS)
-            is_far = (
-                seconds == _SENTENCE_PAUSE_SECONDS or pause.start > longest // 4
-            )  # So that time stays linear.
+            # Cutting near the start of each window would make the time quadratic.
+            is_far = seconds == _SENTENCE_PAUSE_SECONDS or pause.start > longest // 4
             cuts.append((index not in inside, is_far, seconds, -index, pause))
         is_last = start + longest >= len(scores)
         if cuts and not (is_last and max(cuts)[:3] < (True, True, _SENTENCE_PAUSE_SECONDS)):

@@ -97,10 +97,14 @@ def lay_out(model: LanguageModel, symbols: Sequence[str], labels: Sequence[str],
 
 
 def with_classes(tables: Tables, model: LanguageModel, labels: Sequence[str]) -> Tables:
-    entries, nodes, label_records, size = [], [tables.class_nodes], tables.labels.copy(), 0
+    entries = []
+    nodes = [tables.class_nodes]
+    label_records = tables.labels.copy()
+    size = 0
     for word_class in model.classes:
         label = NONE if word_class.label is None else labels.index(word_class.label)
-        word, closer = model.numbers.get(word_class.token, NONE), NONE
+        word = model.numbers.get(word_class.token, NONE)
+        closer = NONE
         if word == NONE:
             word, closer, _, _ = label_records[label].item()
             label_records["is_plain"][label] = False
@@ -119,7 +123,8 @@ def _symbols(symbols: Sequence[str], labels: Sequence[str]) -> tuple[Records, Re
     markers = {CLOSER: CLOSES} | {opener(label): number for number, label in enumerate(labels)}
     records, letters = [], ""
     for symbol in symbols:
-        text, start = " " if is_marker(symbol) else spelling(symbol), len(letters)
+        text = " " if is_marker(symbol) else spelling(symbol)
+        start = len(letters)
         letters += text.lstrip()
         records.append((start, len(letters), markers.get(symbol, NONE), text.startswith(" ")))
     return np.array(records, SYMBOL), code_points(letters).copy()
@@ -131,14 +136,16 @@ def _side_by_side(model: LanguageModel) -> tuple[Records, Records]:
         return model.ngrams[0].states, np.array([model.ngrams[0].first_context])
     sizes = [len(ngrams.states) for ngrams in model.ngrams]
     offsets = np.cumsum(sizes) - sizes
-    states, shifts = np.concatenate([ngrams.states for ngrams in model.ngrams]), np.repeat(offsets, sizes)
+    states = np.concatenate([ngrams.states for ngrams in model.ngrams])
+    shifts = np.repeat(offsets, sizes)
     for name in ("first_child", "suffix", "next_context"):
         states[name] += np.where(states[name] < 0, 0, shifts)
     return states, offsets + [ngrams.first_context for ngrams in model.ngrams]
 
 
 def _word_tree(vocabulary: Sequence[str]) -> Records:
-    tree, numbers = LetterTree.of(vocabulary), np.arange(len(vocabulary))
+    tree = LetterTree.of(vocabulary)
+    numbers = np.arange(len(vocabulary))
     nodes = tree.nodes(WORD_NODE)
     nodes["word"] = NONE
     nodes["word"][tree.ends] = numbers
@@ -148,7 +155,8 @@ def _word_tree(vocabulary: Sequence[str]) -> Records:
 
 
 def _label(label: str, model: LanguageModel, symbols: Sequence[str]) -> tuple[int, int, bool, bool]:
-    is_written, word = opener(label) in symbols, model.numbers.get(opener_token(label), NONE)
+    is_written = opener(label) in symbols
+    word = model.numbers.get(opener_token(label), NONE)
     if word == NONE:
         return NONE, NONE, is_written, is_written and all(each.label != label for each in model.classes)
     closers = (model.numbers[token] for token in closer_tokens(label) if token in model.numbers)

@@ -16,7 +16,8 @@ _MOST_LETTERS_FOR_ONE_HEARD = 2.5
 class TopicJudge:
     def __init__(self, model: LanguageModel) -> None:
         open_classes = [each for each in model.classes if each.beyond == WORDS]
-        self._vocabulary, self._open_labels = model.numbers, {each.label for each in open_classes}
+        self._vocabulary = model.numbers
+        self._open_labels = {each.label for each in open_classes}
         self._value_words = frozenset().union(*(each.words for each in open_classes))
         self._common_words = frozenset().union(*(each.words for each in model.classes if each.is_common))
 

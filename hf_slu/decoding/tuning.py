@@ -45,7 +45,8 @@ def measure(decoder: Decoder, recordings: Sequence[TuningCase]) -> Tuned:
 
 def tune(start: Tuned, recordings: Sequence[TuningCase], fixed: Mapping[str, float]) -> Tuned:
     """Move one setting at a time for as long as errors fall. Among equals, the earlier stays."""
-    best, names = start, [name for name in start.decoder.tunable if name not in fixed]
+    best = start
+    names = [name for name in start.decoder.tunable if name not in fixed]
     tried = {tuple(start.decoder.settings.values())}
     for name in track(names * _ROUNDS, "Tuning the language model"):
         step, lowest, highest = _MOVES[name]

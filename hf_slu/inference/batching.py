@@ -19,7 +19,8 @@ def plan_batches(lengths: Sequence[int], size: int, samples: int, lanes: int) ->
     if count > 1:
         count += -count % lanes
     batches: list[list[int]] = []
-    current, share_of_batch = -1, sum(shares) / max(count, 1)
+    current = -1
+    share_of_batch = sum(shares) / max(count, 1)
     for index, share, total in zip(longest_first, shares, accumulate(shares), strict=True):
         number = int((total - share / 2) / share_of_batch)
         if (

@@ -74,7 +74,8 @@ def _find_seam(left: FrameScores, right: FrameScores, blank: int) -> tuple[int, 
     frame, or else where both are blank around it. It stays clear of the edges, where a window lacks context.
     """
     overlap = min(len(left), len(right))
-    best_left, best_right = left[:overlap].argmax(1), right[:overlap].argmax(1)
+    best_left = left[:overlap].argmax(1)
+    best_right = right[:overlap].argmax(1)
     frames = np.arange(overlap // 4, overlap - overlap // 4)
     silent = (best_left == blank) & (best_right == blank)
     shared_symbol = ((best_left == best_right) & ~silent)[frames]

@@ -135,7 +135,8 @@ class Listener:
     def _pools(self, windows: Iterable[_Window | SLUError]) -> Iterator[_Pool]:
         size, samples = self._batch_limits
         pool: _Pool = []
-        batches, full = 0.0, min(max(_CLIPS_A_POOL // size, _FEWEST_BATCHES_A_POOL), _MOST_BATCHES_A_POOL)
+        batches = 0.0
+        full = min(max(_CLIPS_A_POOL // size, _FEWEST_BATCHES_A_POOL), _MOST_BATCHES_A_POOL)
         for window in windows:
             share = max(window.length / samples if isinstance(window, _Window) else 0, 1 / size)
             if pool and round(batches + share, 6) > full:
@@ -190,14 +191,8 @@ class Listener:
             output_hidden_states=bool(self.layers),
         )
         log_probs = output.logits.float().log_softmax(-1).cpu().numpy()
-        states = {
-            layer: output.hidden_states[layer]
-            .half()
-            .repeat_interleave(config.frames_per_step, 1)
-            .cpu()
-            .numpy()
-            for layer in self.layers
-        }
+        steps = {layer: output.hidden_states[layer].half().cpu().numpy() for layer in self.layers}
+        states = {layer: each.repeat(config.frames_per_step, 1) for layer, each in steps.items()}
         outputs = {}
         for row, (place, samples, length) in enumerate(
             zip(windows, clips, output.lengths.tolist(), strict=True)
@@ -212,9 +207,11 @@ class Listener:
 
     def _stitched(self, side: Track, outputs: Iterator[Outputs]) -> tuple[FrameScores, dict[int, Track]]:
         """Take the outputs of one side's windows."""
-        chunking, blank = self._chunking, self.model.network.config.pad_token_id
+        chunking = self._chunking
+        blank = self.model.network.config.pad_token_id
         own = islice(outputs, len(chunking.windows(len(side))))
-        scores, states = Collector(), {layer: Collector() for layer in self.layers}
+        scores = Collector()
+        states = {layer: Collector() for layer in self.layers}
         for piece in chunking.stitch(own, blank, self.model.tokenizer.boundary_id):
             scores.add(piece.scores)
             for layer, collector in states.items():

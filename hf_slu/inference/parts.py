@@ -71,7 +71,8 @@ class Parts:
             for name, draft in drafts.items():
                 if (folder / name).exists():  # It goes with the draft's scratch folder.
                     shutil.move(folder / name, draft.with_name("replaced"))
-        dropped, config.parts = set(config.parts) - present.keys(), list(present)
+        dropped = set(config.parts) - present.keys()
+        config.parts = list(present)
         if self.confidence:
             config.costs = asdict(self.confidence.settings.costs)
         with atomic_path(folder / CONFIG_FILE) as draft:

@@ -58,7 +58,8 @@ class SLUPipeline(Publishable, Pipeline):
         **kwargs: Any,
     ) -> None:
         if processor is not None:
-            tokenizer, feature_extractor = processor.tokenizer, processor.feature_extractor
+            tokenizer = processor.tokenizer
+            feature_extractor = processor.feature_extractor
         if tokenizer is None or feature_extractor is None:
             raise SLUError("the pipeline needs the model's tokenizer and feature extractor, or its processor")
         if tokenizer.vocab_size != model.config.vocab_size:
@@ -96,14 +97,10 @@ class SLUPipeline(Publishable, Pipeline):
         reading, hearing, decoding = self._sanitize_parameters(**options)
         decoding = self._postprocess_params | decoding
         parts = self._parts_for(decoding.get("greedy", False), decoding.get("values"))
-        for heard in self._hear(
-            inputs, reading, hearing, parts.confidence.layers if parts.confidence else ()
-        ):
-            yield (
-                heard
-                if isinstance(heard, SLUError)
-                else self.postprocess(heard, parts, decoding.get("n_best"))
-            )
+        layers = parts.confidence.layers if parts.confidence else ()
+        n_best = decoding.get("n_best")
+        for heard in self._hear(inputs, reading, hearing, layers):
+            yield heard if isinstance(heard, SLUError) else self.postprocess(heard, parts, n_best)
 
     def hear(self, inputs: Iterable[Any], layers: Collection[int] = ()) -> Iterator[Heard]:
         """Yield the network's log probabilities for each input, with the hidden states of `layers`."""

@@ -17,7 +17,8 @@ RIVALS = 8
 def decode_stretches(
     heard: Heard, side: int, parts: Parts, tokenizer: SLUTokenizer, config: SLUConfig
 ) -> Iterator[Evidence]:
-    scores, samples = heard.scores[side], heard.recording.sides[side].samples
+    scores = heard.scores[side]
+    samples = heard.recording.sides[side].samples
     states = heard.states[side] if heard.states else {}
     samples_a_frame = config.frame_seconds * config.sampling_rate
     for frames in cut_at_pauses(scores, tokenizer.symbols, config.max_depth, config.frame_seconds):

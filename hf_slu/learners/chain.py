@@ -26,7 +26,9 @@ class Chain:
 def _best_path(emissions: Scores, transitions: Scores, lowest: Scores, highest: Scores) -> NDArray[np.int64]:
     """`lowest` and `highest` bound each label's transitions, so that most labels need not be tried."""
     length, labels = emissions.shape
-    path, best, entering = np.zeros(length, np.int64), emissions.copy(), np.empty(labels)
+    path = np.zeros(length, np.int64)
+    best = emissions.copy()
+    entering = np.empty(labels)
     for at in range(1, length):
         leader = best[at - 1].argmax()
         floor = best[at - 1, leader] + lowest[leader]
@@ -53,7 +55,8 @@ def _best_path(emissions: Scores, transitions: Scores, lowest: Scores, highest: 
 def _marginals(emissions: Scores, steps: Scores) -> Scores:
     """The forward-backward algorithm, scaled at each position so that nothing underflows."""
     length, labels = emissions.shape
-    weights, marginals = np.empty((length, labels)), np.empty((length, labels))
+    weights = np.empty((length, labels))
+    marginals = np.empty((length, labels))
     passed, backward = np.ones(labels), np.ones(labels)
     for at in range(length):
         if at:

@@ -90,7 +90,8 @@ class CRF:
     @classmethod
     def load(cls, folder: Path) -> "CRF":
         with loading(folder):
-            names, arrays = json.loads((folder / _NAMES_FILE).read_bytes()), load_file(folder / _WEIGHTS_FILE)
+            names = json.loads((folder / _NAMES_FILE).read_bytes())
+            arrays = load_file(folder / _WEIGHTS_FILE)
             labels, features = names["labels"], names["features"]
             weights = csr_array(
                 (arrays["data"], arrays["indices"], arrays["indptr"]), shape=(len(features), len(labels))
@@ -127,13 +128,15 @@ class CRF:
         values = chain.from_iterable(
             each.values() if isinstance(each, dict) else repeat(1, len(each)) for each in positions
         )
-        names, ends = chain.from_iterable(positions), _ends(map(len, positions))
+        names = chain.from_iterable(positions)
+        ends = _ends(map(len, positions))
         return _cut(self._scores(names, ends, np.fromiter(values, np.float32)), sequences)
 
     def _scores(self, names: Iterable[str], ends: NDArray, values: NDArray | None = None) -> NDArray:
         """Give a row of scores for each group of names, whose `values` are 1 by default."""
         rows = np.fromiter(map(self._rows.get, names, repeat(-1)), int, ends[-1])
-        scores, weights = np.zeros((len(ends) - 1, len(self.labels)), np.float32), self._weights
+        scores = np.zeros((len(ends) - 1, len(self.labels)), np.float32)
+        weights = self._weights
         values = np.ones(len(rows), np.float32) if values is None else values
         _add_weights(scores, rows, values, ends, weights.indptr, weights.indices, weights.data)
         return scores

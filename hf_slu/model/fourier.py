@@ -28,7 +28,8 @@ class FourierConvolution:
 
     def __call__(self, maps: Tensor) -> Tensor:
         """`maps` is (1, channels, time, bins)."""
-        (width, height), (_, _, time, bins) = self.convolution.kernel_size, maps.shape
+        width, height = self.convolution.kernel_size
+        _, _, time, bins = maps.shape
         hop = _TILE_FRAMES - width + 1
         margins = (height // 2, 0, width // 2, width // 2 + -time % hop)
         tiles = nn.functional.pad(maps[0], margins).unfold(1, _TILE_FRAMES, hop).transpose(2, 3)

@@ -39,7 +39,8 @@ class Convolutions(nn.Module):
             )
             self.norms.append(MaskedBatchNorm(config.conv_channels))
             self.input_bins.append(bins)
-            channels, bins = config.conv_channels, _strided(bins, bin_stride)
+            channels = config.conv_channels
+            bins = _strided(bins, bin_stride)
         self.time_strides = [time for _, time in config.conv_strides]
         self.output_size = channels * bins
 

@@ -57,9 +57,8 @@ class Dropout(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         if not self.training or self.kept == 1:
             return states
-        return states * torch.empty_like(states).bernoulli_(self.kept, generator=self.generator).div_(
-            self.kept
-        )
+        mask = torch.empty_like(states).bernoulli_(self.kept, generator=self.generator)
+        return states * mask.div_(self.kept)
 
 
 class BidirectionalLayer(nn.Module):
@@ -85,7 +84,9 @@ class BidirectionalLayer(nn.Module):
 
     def _in_blocks(self, states: Tensor, mask: Tensor) -> Tensor:
         """Take a few steps at a time, so that clips leave the batch as they end, and it is never copied."""
-        (batch, time), lengths, size = mask.shape, mask.sum(1), self.forwards.hidden_size
+        batch, time = mask.shape
+        lengths = mask.sum(1)
+        size = self.forwards.hidden_size
         summed = states.new_zeros(batch, time, size)
         in_order = torch.arange(time).expand(batch, time)
         for lstm, steps in ((self.forwards, in_order), (self.backwards, _reversed_steps(mask))):

@@ -138,7 +138,8 @@ def opening(name: PathLike) -> Iterator[str]:
 @contextmanager
 def _quiet_transformers() -> Iterator[None]:
     """Hide its bars, and its report on the pretrained head that an encoder leaves behind."""
-    verbosity, bars = transformers_logging.get_verbosity(), transformers_logging.is_progress_bar_enabled()
+    verbosity = transformers_logging.get_verbosity()
+    bars = transformers_logging.is_progress_bar_enabled()
     transformers_logging.set_verbosity_error()
     transformers_logging.disable_progress_bar()
     try:

@@ -73,7 +73,8 @@ class SLUForCTC(InstalledCode, PreTrainedModel):
         if config.exported:
             from hf_slu.model.exported.runtime import ExportedForCTC
 
-            network, report = ExportedForCTC.load(source, config, kwargs), {}
+            network = ExportedForCTC.load(source, config, kwargs)
+            report = {}
         else:
             network, report = super().from_pretrained(
                 source, *args, **kwargs | {"use_safetensors": True, "output_loading_info": True}

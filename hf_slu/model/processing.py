@@ -32,9 +32,8 @@ class SLUProcessor(InstalledCode, ProcessorMixin):
             encoded = self.tokenizer(
                 [text] if isinstance(text, str) else text, padding=True, return_tensors="pt"
             )
-            batch["labels"] = encoded.input_ids.masked_fill(
-                encoded.attention_mask == 0, IGNORED_LABEL
-            ).numpy()
+            is_padding = encoded.attention_mask == 0
+            batch["labels"] = encoded.input_ids.masked_fill(is_padding, IGNORED_LABEL).numpy()
         return BatchFeature(batch, tensor_type=return_tensors)
 
     def decode(self, token_ids: Any, **options: Any) -> Any:

@@ -43,9 +43,8 @@ def load_recogniser(name: PathLike, language: str | None) -> SpeechModel:
         vocab_size=len(symbols),
         pad_token_id=symbols.index(BLANK),
     )
-    with torch.device(
-        "meta"
-    ):  # Drawing random weights for a large encoder would take longer than all the rest.
+    # Drawing random weights for a large encoder would take longer than all the rest.
+    with torch.device("meta"):
         network = SLUForCTC(config)
     bias = torch.zeros(len(symbols)) if head.bias is None else head.bias
     network.head.load_state_dict({"weight": head.weight.flatten(1), "bias": bias}, assign=True)

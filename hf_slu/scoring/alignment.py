@@ -110,7 +110,8 @@ def _all_correct(length: int) -> Alignment:
 
 def _align_differing(references: list[Tokens], hypotheses: list[Tokens], costs: Costs) -> list[Alignment]:
     numbers: dict[Hashable, int] = defaultdict(count().__next__)
-    rows, columns = _Packed.of(references, numbers), _Packed.of(hypotheses, numbers)
+    rows = _Packed.of(references, numbers)
+    columns = _Packed.of(hypotheses, numbers)
     alignments = [Alignment()] * len(references)
     for batch in _batches(rows.lengths, columns.lengths):
         table = _fill(rows.padded(batch), columns.padded(batch), costs)
@@ -163,7 +164,8 @@ def _fill(references: np.ndarray, hypotheses: np.ndarray, costs: Costs) -> np.nd
     for position, tokens in enumerate(references):
         first, last = max(position - reach, 0), position + reach + 1
         same = (hypotheses[first:last] == tokens).view(np.uint8)
-        left, row = savings[first : first + len(same)], savings[first + 1 : last + 1]
+        left = savings[first : first + len(same)]
+        row = savings[first + 1 : last + 1]
         diagonal = left + (same * costs.substitution + (2 * costs.gap - costs.substitution))
         beats_deletion = diagonal > row if costs.ties_prefer_gaps else None
         np.maximum.accumulate(np.maximum(diagonal, row), out=row)

@@ -32,7 +32,8 @@ def paired_test(
     first: Mapping[str, Tally], second: Mapping[str, Tally], samples: int
 ) -> dict[str, Difference]:
     """Both systems' rows are the same utterances, in the same order."""
-    ours, theirs = _resample(first, samples), _resample(second, samples)
+    ours = _resample(first, samples)
+    theirs = _resample(second, samples)
     tests = {}
     for name in filter(theirs.__contains__, ours):
         if len(differences := _defined(ours[name] - theirs[name]).round(12)):
@@ -50,9 +51,8 @@ def _resample(tallies: Mapping[str, Tally], samples: int) -> dict[str, np.ndarra
     draws = defaultdict(list)
     for _ in range(samples if size else 0):
         weights = np.bincount(generator.integers(size, size=size), minlength=size).astype(float)
-        for name, value in figures_of(
-            {name: tally.total(weights) for name, tally in tallies.items()}
-        ).items():
+        totals = {name: tally.total(weights) for name, tally in tallies.items()}
+        for name, value in figures_of(totals).items():
             draws[name].append(value)
     return {name: np.array(values, float) for name, values in draws.items()}
 

@@ -38,7 +38,8 @@ def valued(text: TaggedText) -> list[Filler]:
 
 def labelled_values(reference: TaggedText, hypothesis: TaggedText) -> tuple[list[Filler], list[Filler]]:
     """Give both sides as CVER compares them: by value where the reference has one, else by words."""
-    said, heard = labelled_words(reference), labelled_words(hypothesis)
+    said = labelled_words(reference)
+    heard = labelled_words(hypothesis)
     by_value = {concept.label for concept in reference.concepts if concept.value is not None}
     if not by_value:
         return said, heard

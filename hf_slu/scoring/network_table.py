@@ -22,12 +22,12 @@ def cheapest_path(rows: Network, columns: Network, same: np.ndarray, substitutio
             for beside in range(
                 column_bounds[column], column_bounds[column + 1] if left else column_bounds[column] + 1
             ):
-                from_row, from_column = (
-                    rows_before[above] if up else row,
-                    columns_before[beside] if left else column,
-                )
+                from_row = rows_before[above] if up else row
+                from_column = columns_before[beside] if left else column
                 if table[from_row, from_column] < least:
-                    least, best_row, best_column = table[from_row, from_column], from_row, from_column
+                    least = table[from_row, from_column]
+                    best_row = from_row
+                    best_column = from_column
         return least, best_row, best_column
 
     def best_move(row: int, column: int) -> tuple[np.float32, int, int]:
@@ -51,6 +51,7 @@ def cheapest_path(rows: Network, columns: Network, same: np.ndarray, substitutio
     while row or column:
         _, next_row, next_column = best_move(row, column)
         first -= 1
-        path[first, 0], path[first, 1] = row * (next_row != row), column * (next_column != column)
+        path[first, 0] = row * (next_row != row)
+        path[first, 1] = column * (next_column != column)
         row, column = next_row, next_column
     return path[first:]

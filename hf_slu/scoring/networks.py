@@ -51,9 +51,8 @@ def parse_network(text: str, markup: Markup) -> list[Arc]:
     """The first and last arcs hold no word: they stand for the start and the end."""
     arcs = [Arc(NOTHING, False, (), 0)]
     last: tuple[int, ...] = (0,)
-    alternations: list[
-        tuple[tuple[int, ...], list[int]]
-    ] = []  # The arcs that lead in, and those that lead out.
+    # For each open alternation, the arcs that lead in, and those that lead out.
+    alternations: list[tuple[tuple[int, ...], list[int]]] = []
     position = 0
     while token := (_WORD_IN_ALTERNATION if alternations else _WORD).search(text, position):
         position = token.end()
@@ -84,10 +83,9 @@ def align_networks(reference: list[Arc], hypothesis: list[Arc], markup: Markup) 
     if any(sum(len(arc.after) for arc in side) > MAX_LINKS for side in (reference, hypothesis)):
         raise SLUError(f"its alternations allow more than {MAX_LINKS:,} pairs of neighbouring words")
     same = _same_words([arc.word for arc in reference], [arc.word for arc in hypothesis], markup)
+    path = cheapest_path(_packed(reference), _packed(hypothesis), same, SCLITE.substitution)
     steps = []
-    for row, column in cheapest_path(
-        _packed(reference), _packed(hypothesis), same, SCLITE.substitution
-    ).tolist():
+    for row, column in path.tolist():
         if row and column:
             steps.append(Step(CORRECT if same[row, column] else SUBSTITUTION, row, column))
         elif (arc := reference[row] if row else hypothesis[column]).word != NOTHING:

@@ -46,9 +46,11 @@ def place(reference: TaggedText, hypothesis: TaggedText, words: str) -> Placemen
     The axis counts the words that are paired, so a word inserted or deleted at a boundary does not move it.
     """
     if DELETION not in words and INSERTION not in words:
-        said, heard = _spans(reference, "", DELETION), _spans(hypothesis, "", INSERTION)
+        said = _spans(reference, "", DELETION)
+        heard = _spans(hypothesis, "", INSERTION)
     elif "".join(reference.words) == "".join(hypothesis.words):  # Only spaces differ.
-        said, heard = _character_spans(reference), _character_spans(hypothesis)
+        said = _character_spans(reference)
+        heard = _character_spans(hypothesis)
     else:
         if _UNEVEN_ERRORS.search(words):
             words = _ERROR_RUN.sub(lambda run: _paired_by_label(run, reference, hypothesis), words)

@@ -58,21 +58,17 @@ def by_label(measures: Measures) -> dict[str, Scores]:
         for a, b in zip(expected, found, strict=True)
         for label, _ in (Counter(a) & Counter(b)).elements()
     )
-    return {
-        label: {
-            "references": references[label],
-            "predictions": predictions[label],
-            **figures_of(
-                {name: ErrorCounts.of("".join(operations[label])) for name, operations in errors.items()}
-                | {
-                    "f1": MatchCounts(
-                        shared[label], predictions[label] - shared[label], references[label] - shared[label]
-                    )
-                }
-            ),
-        }
-        for label in sorted(references | predictions, key=lambda label: (-references[label], label))
-    }
+
+    def figures(label: str) -> Scores:
+        edits = {name: ErrorCounts.of("".join(operations[label])) for name, operations in errors.items()}
+        matches = MatchCounts(
+            shared[label], predictions[label] - shared[label], references[label] - shared[label]
+        )
+        sizes = {"references": references[label], "predictions": predictions[label]}
+        return sizes | figures_of({**edits, "f1": matches})
+
+    in_order = sorted(references | predictions, key=lambda label: (-references[label], label))
+    return {label: figures(label) for label in in_order}
 
 
 def compare(first: Measures, second: Measures, samples: int) -> Scores:
@@ -81,8 +77,10 @@ def compare(first: Measures, second: Measures, samples: int) -> Scores:
     shared = [row for row, name in enumerate(first.ids) if name in second_rows]
     if not shared:
         raise SLUError("the two systems have no utterance in common")
-    ours, theirs = _select(first, shared), _select(second, [second_rows[first.ids[row]] for row in shared])
-    values, baselines = figures_of(_totals(ours)), figures_of(_totals(theirs))
+    ours = _select(first, shared)
+    theirs = _select(second, [second_rows[first.ids[row]] for row in shared])
+    values = figures_of(_totals(ours))
+    baselines = figures_of(_totals(theirs))
     comparison: Scores = {"utterances": len(shared)}
     for name, test in paired_test(ours, theirs, samples).items():
         if (value := values[name]) is not None and (baseline := baselines[name]) is not None:

@@ -66,19 +66,15 @@ def character_tally(references: Sequence[Sequence[str]], hypotheses: Sequence[Se
 
 
 def _plain_paths(pairs: Sequence[TranscriptPair]) -> list[_Path]:
-    said, heard = (
-        [pair.reference.lower().split() for pair in pairs],
-        [pair.hypothesis.lower().split() for pair in pairs],
-    )
+    said = [pair.reference.lower().split() for pair in pairs]
+    heard = [pair.hypothesis.lower().split() for pair in pairs]
     return list(map(_Path, align_all(said, heard), said, heard, [pair.confidences for pair in pairs]))
 
 
 def _network_path(pair: TranscriptPair, markup: Markup) -> _Path:
     with located(f"utterance {pair.id}"):
-        said, heard = (
-            parse_network(pair.reference.lower(), markup),
-            parse_network(pair.hypothesis.lower(), markup),
-        )
+        said = parse_network(pair.reference.lower(), markup)
+        heard = parse_network(pair.hypothesis.lower(), markup)
         steps = align_networks(said, heard, markup)
     confidences = None
     if pair.confidences is not None:

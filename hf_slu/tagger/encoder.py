@@ -34,8 +34,10 @@ class TextEncoder(nn.Module):
         self.model, self.tokenizer = model, tokenizer
         self.size: int = model.config.hidden_size
         probe = tokenizer("a", return_special_tokens_mask=True)
-        ids, special = probe["input_ids"], probe["special_tokens_mask"]
-        self._opening, self._closing = ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+        ids = probe["input_ids"]
+        special = probe["special_tokens_mask"]
+        self._opening = ids[: special.index(0)]
+        self._closing = ids[len(ids) - special[::-1].index(0) :]
         # RoBERTa and CamemBERT count positions from 2.
         positions = getattr(model.config, "max_position_embeddings", _MAX_WINDOW + 2) - 2
         window = min(tokenizer.model_max_length, positions, _MAX_WINDOW)

@@ -65,8 +65,10 @@ class Lexicon:
 def features(sentence: Sentence, lexicon: Lexicon) -> list[list[Bundle]]:
     """Name what holds at each token, in bundles that other tokens have too."""
     padded = [_EDGE] * _REACH + list(sentence.tokens) + [_EDGE] * _REACH
-    traits, around = [*map(_traits, padded)], [token.form for token in padded]
-    forms, pairs = around[_REACH:-_REACH], [*map(" ".join, pairwise(around))]
+    traits = [*map(_traits, padded)]
+    around = [token.form for token in padded]
+    forms = around[_REACH:-_REACH]
+    pairs = [*map(" ".join, pairwise(around))]
     rows = [
         [
             *(traits[at][0], traits[at + 1][1], traits[at + 2][2], traits[at + 3][3], traits[at + 4][4]),
@@ -87,14 +89,17 @@ def features(sentence: Sentence, lexicon: Lexicon) -> list[list[Bundle]]:
 def _cues(forms: Sequence[str], cues: frozenset[str]) -> Iterator[Bundle]:
     """A long name hides the words that introduce it from the window, and a verb may be further still."""
     is_cue = [form in cues for form in forms]
-    found, counts = [*compress(forms, is_cue)], [0, *accumulate(is_cue)]
+    found = [*compress(forms, is_cue)]
+    counts = [0, *accumulate(is_cue)]
     # A token's cues within reach are `found[first:before]` and `found[after:last]`.
-    firsts, lasts = [0] * _CUE_REACH + counts, counts[_CUE_REACH + 1 :] + [len(found)] * (_CUE_REACH + 1)
+    firsts = [0] * _CUE_REACH + counts
+    lasts = counts[_CUE_REACH + 1 :] + [len(found)] * (_CUE_REACH + 1)
     bundle, previous = "", None
     for bounds in zip(firsts, counts, counts[1:], lasts, strict=False):
         if bounds != previous:
             first, before, after, last = previous = bounds
-            left, right = found[before - 1] if first < before else "", found[after] if after < last else ""
+            left = found[before - 1] if first < before else ""
+            right = found[after] if after < last else ""
             each = "\ncue=".join(["", *dict.fromkeys(found[first:before] + found[after:last])])
             bundle = f"left={left}\nright={right}\nbetween={left} {right}{each}"
         yield bundle

@@ -59,14 +59,16 @@ class TaggerNetwork(nn.Module):
         self.spelling = nn.Conv1d(sizes.pop(LETTERS), _FILTERS, _FILTER_WIDTH, padding="same")
         inputs = [sum(sizes.values()) + _FILTERS + vector_size, *[_HIDDEN_SIZE] * (_LAYERS - 1)]
         self.layers = nn.ModuleList(BidirectionalLayer(size, _HIDDEN_SIZE) for size in inputs)
-        self.dropout, self.head = nn.Dropout(_DROPOUT), nn.Linear(_HIDDEN_SIZE, len(labels))
+        self.dropout = nn.Dropout(_DROPOUT)
+        self.head = nn.Linear(_HIDDEN_SIZE, len(labels))
         self.crf = CRF(len(labels), batch_first=True)
         impossible = [[not can_follow(before, after) for after in labels] for before in labels]
         self.crf.transitions.data[torch.tensor(impossible)] = _IMPOSSIBLE
 
     def forward(self, sentences: Sequence[Sentence], vectors: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Give each label's score at each token, and the mask of real tokens. No sentence is empty."""
-        device, lengths = self.head.weight.device, [len(sentence.tokens) for sentence in sentences]
+        device = self.head.weight.device
+        lengths = [len(sentence.tokens) for sentence in sentences]
         cells = [cells_of(sentence) for sentence in sentences]
         inputs = [self._spellings([token.written for sentence in sentences for token in sentence.tokens])]
         for name in (name for name in self.tables if name != LETTERS):

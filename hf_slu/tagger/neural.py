@@ -99,7 +99,8 @@ class NeuralLabeller:
 
     @torch.no_grad()
     def label(self, sentences: Sequence[Sentence]) -> list[Labelling]:
-        crf, labellings = self.network.crf, [Labelling([], [])] * len(sentences)
+        crf = self.network.crf
+        labellings = [Labelling([], [])] * len(sentences)
         chain = Chain(crf.transitions.numpy(force=True))
         for batch in _by_length(sentences):
             scores, _ = self._emissions([sentences[index] for index in batch])

@@ -19,7 +19,8 @@ from hf_slu.text.tagged import Concept, TaggedText
 Columns = Mapping[str, Sequence[str]]
 
 _JOINT = re.compile(r"(?<=\w['’/-])(?=[^\W\d_])|(?<=\d)(?=[%€$£°])|(?<=[€$£])(?=\d)")
-_LEADING_MARKS, _TRAILING_MARKS = regex.compile(r"\p{P}*"), regex.compile(r"(?r)\p{P}*")
+_LEADING_MARKS = regex.compile(r"\p{P}*")
+_TRAILING_MARKS = regex.compile(r"(?r)\p{P}*")
 _MAX_REMEMBERED_WORDS = 2**16
 
 
@@ -134,7 +135,8 @@ def _pieces(word: str, language: str | None) -> list[str]:
 
 
 def _piece_tokens(piece: str, language: str | None) -> list[Token]:
-    start, stop = _LEADING_MARKS.match(piece).end(), _TRAILING_MARKS.match(piece).start()
+    start = _LEADING_MARKS.match(piece).end()
+    stop = _TRAILING_MARKS.match(piece).start()
     bare = piece[start:stop]
     forms = normalize_word(piece, language) or ([bare] if bare else [])
     tokens = [Token(form, bare if bare.lower() == form else form) for form in forms]

@@ -66,7 +66,8 @@ def _example(
 ) -> Example:
     heard = sentence.as_heard()
     for name in earlier:
-        sentence, heard = sentence.with_column(name, labels[name]), heard.with_column(name, labels[name])
+        sentence = sentence.with_column(name, labels[name])
+        heard = heard.with_column(name, labels[name])
     return Example(sentence, labels[level], heard)
 
 

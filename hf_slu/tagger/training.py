@@ -27,7 +27,8 @@ def fit_networks(
     pretrained: dict[str, Any] = {"encoder": TextEncoder.load(encoder)} if encoder else {}
     if vectors:
         pretrained["vectors"] = WordVectors.read(vectors, {t.form for each in sentences for t in each.tokens})
-    representation, levels_done = next(iter(pretrained.values()), None), 0
+    representation = next(iter(pretrained.values()), None)
+    levels_done = 0
     with ExitStack() as stack:
 
         def fit(examples: Sequence[Example], held_out: Sequence[Example]) -> NeuralLabeller:

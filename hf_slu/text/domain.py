@@ -99,10 +99,8 @@ class Domain:
     def sentences(self, count: int, seed: int = 0) -> Iterator[tuple[str, TaggedText]]:
         """Draw sentences with their values, from each intent in turn. A slot with no value is left out."""
         rng, values = random.Random(seed), self.values
-        dealer, intents = (
-            Dealer(rng),
-            {name: Choice(tuple((t,) for t in ts)) for name, ts in self.templates.items()},
-        )
+        dealer = Dealer(rng)
+        intents = {name: Choice(tuple((t,) for t in ts)) for name, ts in self.templates.items()}
         for _, intent in zip(range(count), cycle(intents), strict=False):
             words: list[str] = []
             concepts = []
@@ -110,7 +108,8 @@ class Domain:
                 if isinstance(piece, str):
                     words.append(piece)
                 elif phrase := self._draw_phrase(self.slots[piece.name], rng):
-                    start, value = len(words), values.value_of(piece.label, phrase)
+                    start = len(words)
+                    value = values.value_of(piece.label, phrase)
                     words += phrase.split()
                     concepts.append(Concept(piece.label, start, len(words), None, value))
             yield intent, TaggedText(tuple(words), tuple(concepts))

@@ -94,11 +94,13 @@ def number_value(words: Sequence[str], language: str) -> str | None:
     """Write a number in digits. Numbers in a row are joined, as in a year or a telephone number."""
     if not grammar(language).accepts(words):
         return None
-    numbers, cardinals = _LANGUAGES[language], grammar(language, "cardinal")
+    numbers = _LANGUAGES[language]
+    cardinals = grammar(language, "cardinal")
     words = [numbers.ordinals.get(word, word) for word in words]
     digits, position, times = "", 0, 1
     while position < len(words):
-        word, stop = words[position], max(cardinals.longest_match(words, position), position + 1)
+        word = words[position]
+        stop = max(cardinals.longest_match(words, position), position + 1)
         if word == numbers.minus:
             digits += "-"
         elif word == numbers.point:
@@ -108,7 +110,8 @@ def number_value(words: Sequence[str], language: str) -> str | None:
         elif word in numbers.repeats:
             times = numbers.repeats[word]
         else:
-            digits, times = digits + str(_cardinal(words[position:stop], numbers)) * times, 1
+            digits = digits + str(_cardinal(words[position:stop], numbers)) * times
+            times = 1
         position = stop
     return digits
 
@@ -117,7 +120,8 @@ def _cardinal(words: Sequence[str], numbers: NumberLanguage) -> int:
     total = group = 0
     for value in (numbers.values[word] for word in words if word in numbers.values):
         if value >= 1000:
-            total, group = total + max(group, 1) * value, 0
+            total = total + max(group, 1) * value
+            group = 0
         elif value == 100:
             group = max(group, 1) * value
         else:

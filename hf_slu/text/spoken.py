@@ -36,9 +36,8 @@ class Spoken:
 
     def words(self, written: str) -> tuple[str, ...]:
         """Give a phrase's words, which the alphabet must be able to spell."""
-        if (
-            written.isascii() and written.replace(" ", "").isalpha()
-        ):  # Most of a long list, many times faster.
+        # Most of a long list is plain letters, which this reads many times faster.
+        if written.isascii() and written.replace(" ", "").isalpha():
             words = tuple(written.lower().split())
         else:
             words = normalize_word(written, self.language)

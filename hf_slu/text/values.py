@@ -47,9 +47,8 @@ class ValueTable:
                     seen[concept.label, words := text.words_of(concept)][value] += 1
                     pattern, number = table._pattern(words)
                     if number and number in value.split():
-                        seen[concept.label, pattern][
-                            " ".join(NUMBER if p == number else p for p in value.split())
-                        ] += 1
+                        general = " ".join(NUMBER if part == number else part for part in value.split())
+                        seen[concept.label, pattern][general] += 1
         values: dict[str, dict[str, str]] = {}
         for (label, words), counts in sorted(seen.items()):
             values.setdefault(label, {})[words] = counts.most_common(1)[0][0]

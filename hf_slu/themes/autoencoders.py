@@ -46,9 +46,11 @@ class AutoEncoders:
     def classifier(self, encoder: Sequence[Layer]) -> ThemeNetwork:
         """Fit the perceptron on what `encoder` gives."""
         features = encode(self._inputs, encoder)
-        mean, scale = np.zeros(features.shape[1], np.float32), 1.0
+        mean = np.zeros(features.shape[1], np.float32)
+        scale = 1.0
         if encoder:  # Codes vary little about their mean, and would take long to learn from.
-            mean, scale = features.mean(axis=0), float(np.sqrt(features.var(axis=0).mean())) or 1.0
+            mean = features.mean(axis=0)
+            scale = float(np.sqrt(features.var(axis=0).mean())) or 1.0
             features = (features - mean) / scale
         with seeded(self._seed):
             network = MLP([features.shape[1], PERCEPTRON, len(self._themes)], dropout=_DROPOUT)
@@ -97,7 +99,8 @@ class AutoEncoders:
     @cached_property
     def _bridged(self) -> AutoEncoder:
         """Recognised text's encoder, a map from its code to true text's, and true text's decoder."""
-        noisy, clean = self._of_inputs, self._fitted(self._clean, [CODE], self._clean)
+        noisy = self._of_inputs
+        clean = self._fitted(self._clean, [CODE], self._clean)
         noisy_code = encode(self._noisy, _arrays(noisy.layers)[:1])
         link = self._fitted(noisy_code, [MIDDLE], encode(self._clean, _arrays(clean.layers)[:1]))
         return AutoEncoder.of_layers([noisy.layers[0], *link.layers, clean.layers[1]])

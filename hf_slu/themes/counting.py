@@ -17,7 +17,10 @@ def numbered(names: Iterable[str]) -> Numbering:
 def frequencies(rows: Iterable[Sequence[str]], columns: Numbering, *, grow: bool = False) -> sparse.csr_array:
     """Give each name's share of its row. A name that has no column is left out, or with `grow` gets one."""
     column_of = (lambda name: columns.setdefault(name, len(columns))) if grow else columns.get
-    indices, counts, ends, lengths = array("i"), array("f"), array("i", [0]), array("f")
+    indices = array("i")
+    counts = array("f")
+    ends = array("i", [0])
+    lengths = array("f")
     for names in rows:
         found = Counter(map(column_of, names))
         del found[None]
@@ -40,14 +43,17 @@ class LetterRuns:
         letters = np.array(names, f"U{max(orders)}").view(np.uint32).reshape(len(names), -1)
         hashes = letters @ self._factors
         order = hashes.argsort()
-        self._hashes, self._columns = hashes[order], np.array([columns.get(name, 0) for name in names])[order]
+        self._hashes = hashes[order]
+        self._columns = np.array([columns.get(name, 0) for name in names])[order]
 
     def frequencies(self, texts: Sequence[str]) -> sparse.csr_array:
         lengths = np.array([*map(len, texts)], int)
         letters = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
         owners = np.repeat(np.arange(len(texts)), lengths)
         remaining = lengths.cumsum()[owners] - np.arange(len(letters))
-        hashes, rows, runs = np.zeros(len(letters), np.uint64), [], []
+        hashes = np.zeros(len(letters), np.uint64)
+        rows = []
+        runs = []
         for order, factor in enumerate(self._factors, 1):
             hashes += np.roll(letters, 1 - order).astype(np.uint64) * factor
             if order in self._orders:
@@ -59,6 +65,7 @@ class LetterRuns:
         row, run = row[by_hash], run[by_hash]
         found = self._hashes.searchsorted(run, "right") - 1
         known = self._hashes[found] == run
-        row, column = row[known], self._columns[found[known]]
+        row = row[known]
+        column = self._columns[found[known]]
         shares = (1 / totals[row]).astype(np.float32)
         return sparse.csr_array((shares, (row, column)), shape=(len(texts), self._width))

@@ -87,7 +87,8 @@ class IntentClassifier:
 
     @classmethod
     def load(cls, folder: Path) -> IntentClassifier:
-        names, weights = json.loads((folder / _NAMES_FILE).read_bytes()), np.load(folder / _WEIGHTS_FILE)
+        names = json.loads((folder / _NAMES_FILE).read_bytes())
+        weights = np.load(folder / _WEIGHTS_FILE)
         features = numbered(names["features"])
         return cls(names["intents"], features, weights.reshape(len(features) + 1, len(names["intents"])))
 

@@ -45,7 +45,8 @@ def _cut(excerpt: Excerpt, sampling_rate: int) -> NDArray[np.float32]:
     rows, rate = (
         (clip.waveform(sampling_rate), sampling_rate) if clip.is_waveform else (clip.read(), clip.rate)
     )
-    first, last = round(excerpt.start * rate), round(excerpt.end * rate)
+    first = round(excerpt.start * rate)
+    last = round(excerpt.end * rate)
     cut = np.zeros((max(last - first, 1), *rows.shape[1:]), np.float32)
     inside = rows[max(first, 0) : last]
     cut[max(-first, 0) :][: len(inside)] = inside

@@ -74,7 +74,10 @@ class Updates(Dataset[list[Part]]):
         processes: int,
     ) -> None:
         self.examples, self.extractor, self.tokenizer = examples, extractor, tokenizer
-        self.schedule, self.parts, self.rank, self.processes = schedule, parts, rank, processes
+        self.schedule = schedule
+        self.parts = parts
+        self.rank = rank
+        self.processes = processes
         self.per_epoch = batches_per_epoch(len(examples), schedule.batch_size, schedule.augmentation)
         self._plans: dict[int, list[list[Sample]]] = {}
 

@@ -32,7 +32,8 @@ class Split:
 
     def encoded(self, model: SpeechModel, stem: Path) -> "Split":
         """Put the outputs of the model's frozen front end in place of the audio."""
-        config, front_end = model.network.config, model.network.front_end.eval()
+        config = model.network.config
+        front_end = model.network.front_end.eval()
 
         @torch.no_grad()
         def encode(clip: Clip) -> Signal:

@@ -56,7 +56,10 @@ class Trainer:
         schedule: Schedule,
         accelerator: Accelerator,
     ) -> None:
-        self.name, self.model, self.schedule, self.accelerator = name, model, schedule, accelerator
+        self.name = name
+        self.model = model
+        self.schedule = schedule
+        self.accelerator = accelerator
         self.network = model.network.to(accelerator.device)
         self.optimizer = _optimizer(self.network, schedule)
         self.lanes = _CPU_LANES if self._can_use_lanes() else 1

@@ -109,7 +109,8 @@ def _plan_stages(
         name = f"{number}-{stage.name}" if stage.name else f"stage-{number}"
         if stage.init:
             start = starts[stage.init]
-            config, extractor = continue_network(start.network.config, stage), start.feature_extractor
+            config = continue_network(start.network.config, stage)
+            extractor = start.feature_extractor
         train = [corpora[data].train for data in recipe.data_of(stage)]
         validation = [corpora[data].validation for data in stage.validation or recipe.data_of(stage)]
         with located(name):
@@ -143,7 +144,8 @@ def _configure(
 
     config = copy.deepcopy(previous)
     config.name_or_path, config.parts = "", ()
-    config.vocab_size, config.pad_token_id = tokenizer.vocab_size, tokenizer.pad_token_id
+    config.vocab_size = tokenizer.vocab_size
+    config.pad_token_id = tokenizer.pad_token_id
     config.label_transform = asdict(transform)
     config.max_depth = max(map(_depth, texts)) or 1
     config.num_hidden_layers += stage.add_layers

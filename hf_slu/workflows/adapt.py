@@ -31,7 +31,8 @@ def adapt(
     """
     # The source is read first, so that a mistake in it does not wait for a large download.
     if is_domain(source):
-        rows, language = [], read_domain(source, language).language
+        rows = []
+        language = read_domain(source, language).language
     else:
         rows = read_sentences(source)
         language = language or next((row.language for row in rows if row.language), "en")

@@ -39,16 +39,15 @@ def calibrate(
         layer: The one whose hidden states the "mlp" and "lstm" probes read. By default, the last.
         words, embeddings, fusion, prosody: The word error detector and what it reads.
     """
-    word_settings, settings = (
-        WordSettings(words, tuple(embeddings), fusion, prosody),
-        Settings(concepts, layer, decision),
-    )
+    word_settings = WordSettings(words, tuple(embeddings), fusion, prosody)
+    settings = Settings(concepts, layer, decision)
     check_writable(model, output)
     rows = load_held_out(data)
     train = load_split(data, "train") if embeddings and "train" in split_names(data) else []
     text = [row.text.words for row in train if row.text]  # What cbow and skipgram vectors learn from.
     with revising(model, output, replaced="confidence") as revision:
-        parts, given = revision.parts, {"false_accept": false_accept, "false_reject": false_reject}
+        parts = revision.parts
+        given = {"false_accept": false_accept, "false_reject": false_reject}
         costs = costs_of(revision.model)
         costs = replace(costs, **{name: cost for name, cost in given.items() if cost is not None})
         confidence = fit_confidence(
@@ -63,7 +62,9 @@ def calibrate(
 
 
 def _summary(confidence: Confidence) -> dict[str, Any]:
-    concepts, words, decision = confidence.concepts, confidence.words, confidence.decision
+    concepts = confidence.concepts
+    words = confidence.words
+    decision = confidence.decision
     return {
         "concepts": concepts and {"method": concepts.method, "nce": confidence.nce},
         "words": {"method": words.method, "nce": words.nce},

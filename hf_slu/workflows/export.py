@@ -41,7 +41,8 @@ def export(
 
     with new_folder(output) as folder:
         original = SpeechModel.load(model)
-        network, config = original.network.float(), copy.deepcopy(original.network.config)
+        network = original.network.float()
+        config = copy.deepcopy(original.network.config)
         if config.exported:
             raise SLUError(f"{model} is already an ONNX copy; export the model that it was made from")
         probes = _probes(original)
@@ -80,7 +81,8 @@ def _compare(
         alone = logits_of(exported, clips)
     except Exception as error:  # ONNX Runtime's errors share no other base class.
         raise SLUError(f"its copy fails on some lengths of clip: {first_line(error)}") from error
-    difference, precision = Difference.between(logits_of(original, clips), alone), exported.config.exported
+    difference = Difference.between(logits_of(original, clips), alone)
+    precision = exported.config.exported
     if not difference.relative_error <= _TOLERANCE[precision]:
         raise SLUError(
             f"the logits of its {precision} copy differ from the original's by "
@@ -97,7 +99,9 @@ def _probes(model: SpeechModel) -> list[Clip]:
 
 
 def _recordings(model: SpeechModel, data: Data) -> list[Clip]:
-    config, rows, clips = model.network.config, load_held_out(data, read_text=False), []
+    config = model.network.config
+    rows = load_held_out(data, read_text=False)
+    clips = []
     if not rows:
         raise SLUError("the data has no recording to check the copy on")
     for row in random.Random(0).sample(rows, min(len(rows), _MOST_RECORDINGS)):

@@ -48,7 +48,8 @@ def publish(
         validate_repo_id(repo_id)
     except HFValidationError as error:
         raise SLUError(f"{repo_id!r} cannot name a repository: {error}") from None
-    folder, results = Path(model), [Scores(name, "test", each) for name, each in (scores or {}).items()]
+    folder = Path(model)
+    results = [Scores(name, "test", each) for name, each in (scores or {}).items()]
     for each in results:
         if not each.headlines():
             raise SLUError(f"the scores of {each.data!r} hold no figure; give what `score --json` prints")

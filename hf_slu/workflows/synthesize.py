@@ -78,7 +78,8 @@ def synthesize(
     piper = [piper] if isinstance(piper, str) else piper
     count = voices * len(splits)
     everyone: Sequence[Voice] = piper_voices(piper, count, seed) if piper else espeak_voices(count, seed)
-    rng, share = random.Random(seed), len(everyone) // len(splits)
+    rng = random.Random(seed)
+    share = len(everyone) // len(splits)
     takes = {
         split: list(_cast(rows, everyone[number * share : (number + 1) * share], repeats, language, rng))
         for number, (split, rows) in enumerate(splits.items())
@@ -121,7 +122,8 @@ def _cast(
     """Share the sentences evenly among the voices, and check each before any is voiced."""
     in_turn = cycle(rng.sample(voices, len(voices)))
     for sentence in sentences:
-        text, spoken_in = sentence.text or TaggedText(), language or sentence.language or "en"
+        text = sentence.text or TaggedText()
+        spoken_in = language or sentence.language or "en"
         words = normalize(text, spoken_in).words
         if not 1 <= len(words) <= MAX_WORDS:
             raise SLUError(

@@ -64,7 +64,8 @@ def train(
     if dry_run:
         return [stage.summary for stage in _plan(checked, rows, cache=None).stages]
 
-    folder, identity = RunFolder(str(checked.output)), _identity(checked, rows)
+    folder = RunFolder(str(checked.output))
+    identity = _identity(checked, rows)
     folder.check(identity)
     if result := folder.result():
         logger.info("%s is already trained", checked.output)

@@ -23,6 +23,7 @@ from hf_slu.corpora import builders
 from hf_slu.corpora.catalog import CORPORA
 from hf_slu.corpora.data import load_split
 from hf_slu.corpora.prepared import FORMAT_KEY
+from hf_slu.workflows.prepare import prepare
 
 SCRIPTS = Path(__file__).parents[2] / "dataset_scripts"
 BUILDERS = {builder.CORPUS: builder for builder in builders.CorpusBuilder.__subclasses__()}
@@ -228,3 +229,12 @@ def test_a_dataset_script_runs_the_command(source, tmp_path):
 def test_each_corpus_has_its_script_and_card(name):
     assert f'"prepare", "{name}"' in (SCRIPTS / name / "convert.py").read_text()
     assert f"hf-slu prepare {name} " in (SCRIPTS / name / "README.md").read_text(encoding="utf-8")
+
+
+def test_a_channel_of_opposite_polarity_does_not_cancel_the_other(source, tmp_path):
+    sound = np.random.default_rng(0).integers(-9000, 9000, 8000, np.int16)
+    write_text(source / "train.json", json.dumps({"audio_filepath": "a.wav", "text": "yes"}))
+    soundfile.write(source / "a.wav", np.stack([sound, -sound], 1), 8000)
+    prepare("nemo", source, tmp_path / "made")
+    (row,) = load_split(tmp_path / "made", "train")
+    assert np.array_equal(row.audio.read().samples[0] * 2**15, sound)

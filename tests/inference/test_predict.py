@@ -109,3 +109,19 @@ def test_a_growing_csv_file_takes_a_new_column(tmp_path):
         add({"id": "a", "text": "x"})
         add({"speaker": "é", "id": "b", "text": "y"})
     assert [(row.id, row.speaker) for row in read_manifest(tmp_path / "out.csv")] == [("a", None), ("b", "é")]
+
+
+@pytest.mark.parametrize("name", ["dev.jsonl", "Train.jsonl"])
+def test_no_split_of_the_input_is_overwritten(tone_model, tmp_path, name):
+    split = write_rows(tmp_path / name, [{"text": "do"}])
+    run = hf_slu_command("predict", tone_model, tmp_path, "--output", split)
+    assert (run.status, read_rows(split)) == (2, [{"text": "do"}]) and "is an input" in run.errors
+
+
+def test_values_are_read_from_a_spreadsheet_as_a_domain_reads_them(tone_model, tmp_path):
+    (tmp_path / "towns.csv").write_text('\nTowns;\n"ROME";\n')
+    soundfile.write(tmp_path / "a.wav", voice("do rome")[0], RATE)
+    run = hf_slu_command(
+        "predict", tone_model, tmp_path / "a.wav", "--values", f"place={tmp_path / 'towns.csv'}"
+    )
+    assert [concept["value"] for concept in run.rows[0]["concepts"]] == ["ROME"]

@@ -87,7 +87,7 @@ def test_weights_come_back_into_the_same_shape_only(tmp_path):
     network, path = MLP([2, 3, 2]), tmp_path / "weights.safetensors"
     save_weights(network, path)
     assert torch.equal(load_weights(MLP([2, 3, 2]), path)(POINTS), network(POINTS))
-    with pytest.raises(SLUError, match="weights.safetensors cannot be loaded"):
+    with pytest.raises(SLUError, match="safetensors cannot be loaded"):
         load_weights(MLP([2, 4, 2]), path)
     path.write_bytes(b"cut short")
     with pytest.raises(SLUError, match="cannot be loaded"):

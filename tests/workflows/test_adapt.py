@@ -127,3 +127,8 @@ def test_a_published_recogniser_takes_real_orders(public_data, tmp_path):
     for row in read_rows(public_data / "coffee/validation.jsonl")[:3]:
         result = slu(public_data / "coffee" / row["audio"])
         assert (result["intent"], result["text"]) == ("orderDrink", row["text"])
+
+
+def test_the_english_base_is_not_taken_for_another_language(domain, tmp_path):
+    run = hf_slu_command("adapt", domain, "--language", "fr", "--output", tmp_path / "model")
+    assert run.status == 2 and "hears only English; name a CTC model of 'fr' with --base" in run.errors

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -180,3 +181,10 @@ def test_confidences_that_fitting_never_saw_change_nothing(calls, tmp_path):
     for ctm, name in ((tmp_path / "bare.ctm", "a.ctm"), (calls / "old.ctm", "b.ctm")):
         word_errors(ctm, tmp_path / name, detector=tmp_path / "d", audio=calls)
     assert (tmp_path / "a.ctm").read_text() == (tmp_path / "b.ctm").read_text()
+
+
+def test_a_detector_of_a_newer_format_is_refused(calls, tmp_path):
+    file = shutil.copytree(calls / "detector", tmp_path / "detector") / "recogniser.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 2}))
+    with pytest.raises(hf_slu.SLUError, match="format version 2"):
+        word_errors(calls / "new.ctm", tmp_path / "scored.ctm", detector=file.parent)

@@ -28,7 +28,8 @@ def lattice(scores: Table, arcs: Arcs, letters: int) -> Table:
     for frame in range(len(scores)):
         before, after = reached[frame], reached[frame + 1]
         for place in range(letters + 1):
-            after[place, 0], after[place, 1] = before[place, 0] + scores[frame, 0], NO_SYMBOL
+            after[place, 0] = before[place, 0] + scores[frame, 0]
+            after[place, 1] = NO_SYMBOL
         for arc in range(len(arcs)):
             first, last, symbol = arcs[arc, 0], arcs[arc, 1], arcs[arc, 2]
             score = max(inside[arc], _beside(reached, frame, first, symbol)) + scores[frame, symbol]
@@ -47,11 +48,9 @@ def best_without(forward: Table, backward: Table, gaps: Arcs) -> float:
     for gap in range(len(gaps)):
         first, left = gaps[gap, 0], letters - gaps[gap, 1]
         for frame in range(frames + 1):
-            rest, symbol, next_symbol = (
-                frames - frame,
-                forward[frame, first, 1],
-                backward[frames - frame, left, 1],
-            )
+            rest = frames - frame
+            symbol = forward[frame, first, 1]
+            next_symbol = backward[frames - frame, left, 1]
             best = max(
                 best,
                 forward[frame, first, 0] + _beside(backward, rest, left, symbol),

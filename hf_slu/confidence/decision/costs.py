@@ -30,7 +30,8 @@ class Costs:
         return math.log(self.false_accept) - math.log(self.false_reject)
 
     def incurred(self, accepted: ArrayLike, right: ArrayLike) -> np.ndarray:
-        accepted, right = np.asarray(accepted, bool), np.asarray(right, bool)
+        accepted = np.asarray(accepted, bool)
+        right = np.asarray(right, bool)
         return np.where(accepted, self.false_accept * ~right, self.false_reject * right)
 
 
@@ -44,7 +45,8 @@ class Point(NamedTuple):
 
 def trade_off(probabilities: ArrayLike, right: ArrayLike) -> list[Point]:
     """Give the curve from accepting all to rejecting all."""
-    probabilities, right = np.asarray(probabilities, float), np.asarray(right, bool)
+    probabilities = np.asarray(probabilities, float)
+    right = np.asarray(right, bool)
     if not len(right):
         return []
     thresholds = np.unique(np.quantile(probabilities, np.linspace(0, 1, _MOST_POINTS), method="lower"))

@@ -113,5 +113,6 @@ def _only_when_unsure(tree: Tree, cases: Cases, costs: Costs) -> Tree:
     overruled = scores[(_log_odds(tree, cases) >= costs.log_odds) != (scores >= costs.log_odds)]
     if not len(overruled):
         return THRESHOLD
-    low, high = min(*overruled, costs.log_odds) - _LEEWAY, max(*overruled, costs.log_odds) + _LEEWAY
+    low = min(*overruled, costs.log_odds) - _LEEWAY
+    high = max(*overruled, costs.log_odds) + _LEEWAY
     return Rule(SCORE, float(low), THRESHOLD, Rule(SCORE, float(high), tree, THRESHOLD))

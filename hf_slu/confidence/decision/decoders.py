@@ -72,7 +72,9 @@ class Rescored:
 
     def __init__(self, text: TaggedText, frames: Frames) -> None:
         letters = frames.letters_of(text)
-        self._frames, self._letters, self._arcs = frames, len(letters), frames.arcs(letters)
+        self._frames = frames
+        self._letters = len(letters)
+        self._arcs = frames.arcs(letters)
         self._forward = alignment.lattice(frames.scores, self._arcs, self._letters)
 
     def score(self, decoder: str) -> float:

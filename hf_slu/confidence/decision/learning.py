@@ -27,7 +27,8 @@ def grow(cases: Cases, right: Mask, depth: int = _DEPTH, run: frozenset[str] = f
     odds = _column(cases, SCORE)
     (shift,) = _correction(odds, np.ones((len(cases), 1)), right)
     expected = expit(odds + shift)
-    surprises, spreads = right - expected, expected * (1 - expected)
+    surprises = right - expected
+    spreads = expected * (1 - expected)
     best_gain, best = _LEAST_GAIN, None
     for name in (*FREE, *OF_DECODERS) if depth and cases else ():
         values = _column(cases, name)
@@ -52,7 +53,8 @@ def weigh(cases: Cases, right: Mask) -> Tree:
         return THRESHOLD
     names = (SCORE, *OF_LISTS)
     table = np.column_stack([_column(among(cases, is_listed), name) for name in names])
-    mean, spread = table.mean(0), np.maximum(table.std(0), 1)
+    mean = table.mean(0)
+    spread = np.maximum(table.std(0), 1)
     design = np.column_stack([np.ones(len(table)), (table - mean) / spread])
     bias, *slopes = _correction(table[:, 0], design, right[is_listed])
     added = slopes / spread

@@ -26,13 +26,10 @@ class Leaf:
         """Say when the log odds reach those `needed` to accept, for a score from `low` to `high`."""
         if self.weights == {SCORE: 1}:
             limit = needed - self.bias
-            yield (
-                "accept"
-                if limit <= low
-                else "reject"
-                if limit >= high
-                else f"accept if score >= {expit(limit):.3f}"
-            )
+            if low < limit < high:
+                yield f"accept if score >= {expit(limit):.3f}"
+            else:
+                yield "accept" if limit <= low else "reject"
         else:
             terms = (
                 f"{w:.2f} * {'logit(score)' if name == SCORE else name}" for name, w in self.weights.items()

@@ -71,20 +71,21 @@ class WordConfidence:
         verdicts: list[bool | None] = []
         for each in labelled:
             described.append(describe(each.passage, settings.prosody))
-            passages.append(
-                replace(each.passage, samples=NO_SOUND)
-            )  # Hours of sound need not stay in memory.
+            # Hours of sound need not stay in memory.
+            passages.append(replace(each.passage, samples=NO_SOUND))
             verdicts += each.right
             copies += [each.group] * len(each.right)
         is_judged = np.array([verdict is not None for verdict in verdicts], np.bool_)
         if not is_judged.any():
             raise SLUError("no word was recognised, so there is nothing to fit word confidence on")
-        right, groups = np.array(verdicts, np.bool_)[is_judged], np.array(copies)[is_judged]
+        right = np.array(verdicts, np.bool_)[is_judged]
+        groups = np.array(copies)[is_judged]
         methods = _methods(settings.method, right, groups)
 
         has_governors = any(passage.governors for passage in passages)
         reader = _Reader(Scaler.fit(described), vectors or _vectors(passages, settings, text), has_governors)
-        table, matrix = reader.table(passages, described).only(is_judged), reader.vectors.matrix
+        table = reader.table(passages, described).only(is_judged)
+        matrix = reader.vectors.matrix
 
         def cross_fitted(kind: type[Detector]) -> Numbers:
             def score(seen: Mask, held_out: Mask) -> Numbers:
@@ -101,7 +102,8 @@ class WordConfidence:
         with loading(folder):
             saved = json.loads((folder / SETTINGS_FILE).read_bytes())
             reader = _Reader(Scaler(**saved["features"]), WordVectors.load(folder), saved["governors"])
-            settings, detector = WordSettings(**saved["settings"]), _DETECTORS[saved["method"]].load(folder)
+            settings = WordSettings(**saved["settings"])
+            detector = _DETECTORS[saved["method"]].load(folder)
             loaded = cls(
                 settings, saved["method"], saved["nce"], reader, detector, Calibrator(**saved["calibrator"])
             )
@@ -159,7 +161,8 @@ def _methods(method: str, right: Mask, groups: np.ndarray) -> list[str]:
     def rarer(seen: Mask, _: Mask) -> int:
         return min(right[seen].sum(), (~right[seen]).sum())
 
-    can_learn, count = out_of_fold(groups, rarer).all(), min(right.sum(), (~right).sum())
+    can_learn = out_of_fold(groups, rarer).all()
+    count = min(right.sum(), (~right).sum())
     if method == "auto":
         return [name for name, needed in _ERRORS_NEEDED.items() if count * can_learn >= needed]
     if method != "posterior" and not (can_learn and count >= _ERRORS_NEEDED["logistic"]):

@@ -28,7 +28,8 @@ def passage_of(evidence: Evidence) -> Passage:
     clues |= frame_clues(evidence, starts, stops)
     if isinstance(evidence.decoder, BeamSearch):
         clues |= search_clues(evidence.best.text, evidence.decoder.model)
-    starts, ends = starts * evidence.frame_seconds, stops * evidence.frame_seconds
+    starts = starts * evidence.frame_seconds
+    ends = stops * evidence.frame_seconds
     return Passage(
         words, starts, ends, log_odds_of(share * weakest), evidence.samples, evidence.sampling_rate, clues
     )

@@ -36,9 +36,11 @@ _FLOOR = 1e-3
 def frame_clues(evidence: Evidence, starts: Integers, stops: Integers) -> Columns:
     speller = _speller(evidence.tokenizer)
     spelled = list(map(speller.symbols_of, evidence.best.text.words))
-    symbols, lengths = np.fromiter(chain(*spelled), np.int64), np.fromiter(map(len, spelled), np.int64)
+    symbols = np.fromiter(chain(*spelled), np.int64)
+    lengths = np.fromiter(map(len, spelled), np.int64)
     clues = np.empty((len(_NAMES), len(starts)))
-    scores, totals = evidence.scores.copy(), np.zeros((len(evidence.scores) + 1, 3))
+    scores = evidence.scores.copy()
+    totals = np.zeros((len(evidence.scores) + 1, 3))
     _sum_frames(scores, speller.is_silent, speller.blank, totals)
     _describe_words(scores, totals, starts, stops, symbols, lengths, speller.blank, clues)
     return dict(zip(_NAMES, clues, strict=True))
@@ -53,7 +55,8 @@ def _sum_frames(scores: FrameScores, is_silent: NDArray[np.bool_], blank: int, t
             score = scores[frame, symbol]
             if score > _NEGLIGIBLE:
                 probability = exp(score)
-                entropy, top = entropy - probability * score, max(top, score)
+                entropy = entropy - probability * score
+                top = max(top, score)
                 silence += probability * is_silent[symbol]
         silence = min(max(silence, exp(_NEGLIGIBLE)), 1.0)
         scores[frame, blank] = log(silence)
@@ -75,9 +78,11 @@ def _describe_words(
     """A word's spelling must explain the frames up to halfway to its neighbours, skipped letters included."""
     count, first, spelled, costs = len(starts), 0, 0, 0.0
     for word in range(count):
-        start, stop = min(starts[word], len(scores)), min(stops[word], len(scores))
+        start = min(starts[word], len(scores))
+        stop = min(stops[word], len(scores))
         last = min((stop + starts[word + 1]) // 2, len(scores)) if word + 1 < count else len(scores)
-        own, frames = symbols[spelled : spelled + lengths[word]], max(stop - start, 1)
+        own = symbols[spelled : spelled + lengths[word]]
+        frames = max(stop - start, 1)
         cost = min(max(-log_likelihood(scores[first:last], own, blank), 0.0), _HIGHEST_COST)
         letters = totals[stop, 1] - totals[start, 1]
         clues[0, word] = log(_FLOOR + cost)
@@ -96,7 +101,8 @@ class _Speller:
     """Markers and word boundaries are silent: they write no letter."""
 
     def __init__(self, tokenizer: SLUTokenizer) -> None:
-        self._tokenizer, self.blank = tokenizer, tokenizer.symbols.index(BLANK)
+        self._tokenizer = tokenizer
+        self.blank = tokenizer.symbols.index(BLANK)
         self.is_silent = np.array(
             [is_marker(each) or not spelling(each).strip() for each in tokenizer.symbols]
         )

@@ -33,8 +33,10 @@ class Network:
 
     @classmethod
     def fit(cls, table: Table, vectors: Matrix, right: Mask) -> Self:
-        inputs, windows = torch.from_numpy(_inputs(table, vectors)), torch.from_numpy(table.windows())
-        size, joined = inputs.shape[1], 2 * _SIDE_UNITS + _WORD_UNITS
+        inputs = torch.from_numpy(_inputs(table, vectors))
+        windows = torch.from_numpy(table.windows())
+        size = inputs.shape[1]
+        joined = 2 * _SIDE_UNITS + _WORD_UNITS
         sides = dict.fromkeys(("left", "right"), (REACH * size, _SIDE_UNITS))
         shapes = sides | {
             "word": (size, _WORD_UNITS),

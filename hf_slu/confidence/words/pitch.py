@@ -10,7 +10,8 @@ from hf_slu.audio.signal import Samples
 STEP_SECONDS = 0.01
 
 _RATE = 4000  # The first harmonics are enough, and take a quarter of the time.
-_STEP, _WINDOW = round(STEP_SECONDS * _RATE), 120
+_STEP = round(STEP_SECONDS * _RATE)
+_WINDOW = 120
 _SHORTEST_PERIOD, _LONGEST_PERIOD = _RATE // 500, _RATE // 60
 _CLEAR_DIP, _VOICED_DIP = 0.15, 0.35
 _FRAMES_AT_ONCE = 4096

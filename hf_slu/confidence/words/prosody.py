@@ -47,7 +47,8 @@ def pitch(passage: Passage) -> Columns:
 
 def _means(passage: Passage, track: NDArray, rate: float, stride: int = 1) -> Numbers:
     """Give a row of each word's mean of a track, and a row of its mean square."""
-    means, track = np.zeros((2, len(passage.words))), np.ascontiguousarray(track, np.float32)
+    means = np.zeros((2, len(passage.words)))
+    track = np.ascontiguousarray(track, np.float32)
     _average(track, passage.starts * rate, passage.ends * rate, stride, means)
     return means
 
@@ -55,7 +56,10 @@ def _means(passage: Passage, track: NDArray, rate: float, stride: int = 1) -> Nu
 @njit(cache=True, nogil=True)
 def _average(track: NDArray[np.float32], starts: Numbers, ends: Numbers, stride: int, means: Numbers) -> None:
     for word in range(len(starts)):
-        first, total, square, count = max(round(starts[word]), 0), 0.0, 0.0, 0
+        first = max(round(starts[word]), 0)
+        total = 0.0
+        square = 0.0
+        count = 0
         for at in range(first, min(max(round(ends[word]), first + 1), len(track)), stride):
             total, square, count = total + track[at], square + track[at] ** 2, count + 1
         if count:

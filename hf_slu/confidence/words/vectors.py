@@ -56,10 +56,8 @@ class WordVectors:
 
     @classmethod
     def load(cls, folder: Path) -> "WordVectors":
-        words, matrix = (
-            json.loads((folder / _WORDS_FILE).read_bytes()),
-            load_file(folder / _VECTORS_FILE)["rows"],
-        )
+        words = json.loads((folder / _WORDS_FILE).read_bytes())
+        matrix = load_file(folder / _VECTORS_FILE)["rows"]
         return cls(words, matrix.reshape(len(words) + 1, matrix.shape[1]))
 
     def save(self, folder: Path) -> None:
@@ -80,6 +78,7 @@ def _standardised(vectors: WordVectors) -> WordVectors:
 
 
 def _code(joined: Matrix, size: int, masking: float) -> Matrix:
-    inputs, epochs = torch.from_numpy(joined), max(_UPDATES // -(-len(joined) // _BATCH_SIZE), 5)
+    inputs = torch.from_numpy(joined)
+    epochs = max(_UPDATES // -(-len(joined) // _BATCH_SIZE), 5)
     schedule = Schedule(epochs, _BATCH_SIZE, learning_rate=3e-3, anneal=True)
     return AutoEncoder.fit(inputs, [size], schedule, masking=masking).encode(inputs).numpy()

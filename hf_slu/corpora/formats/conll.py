@@ -41,7 +41,8 @@ def _spans(sentence: list[tuple[int, list[str]]], path: Path) -> list[Span]:
                 f"{path}, row {number}: expected a word, then a tag such as O, B-city or I-city, "
                 f"apart by spaces or a tab, not {' '.join(columns)!r:.80}"
             )
-        prefix, label = (found[1] or "O").upper(), found[2] and fields.label(found[2])
+        prefix = (found[1] or "O").upper()
+        label = found[2] and fields.label(found[2])
         if prefix in "IEL" and label == continuable:
             spans[-1] = spans[-1]._replace(stop=position + 1)
         elif label:

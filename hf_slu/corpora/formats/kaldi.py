@@ -70,5 +70,6 @@ def _read_segment(entry: _Entry) -> tuple[str, float, float | None]:
     with located(entry.origin):
         if len(parts := entry.value.split()) != 3:
             raise SLUError("a segment must be: utterance, recording, start and end in seconds")
-        start, end = fields.seconds(parts[1], "the start"), fields.seconds(parts[2], "the end")
+        start = fields.seconds(parts[1], "the start")
+        end = fields.seconds(parts[2], "the end")
     return parts[0], start, None if end == -1 else end

@@ -82,5 +82,6 @@ class Transcript:
 
 
 def _within(span: Span, segment: Segment) -> Span:
-    start, stop = max(span.start, segment.first), min(span.stop, segment.stop)
+    start = max(span.start, segment.first)
+    stop = min(span.stop, segment.stop)
     return span._replace(start=start - segment.first, stop=stop - segment.first)

@@ -59,7 +59,8 @@ def _convolutions(graph: Graph, front_end: Any, features: str, lengths: str) -> 
     maps = _masked(graph, graph.add("Unsqueeze", features, [1]), lengths, time_axis=2, axes=4)
     for convolution, norm in zip(front_end.convolutions, front_end.norms, strict=True):
         scale, shift = norm.scale_and_shift()
-        kernel, stride = _array(convolution.weight * scale[:, None, None, None]), convolution.stride
+        kernel = _array(convolution.weight * scale[:, None, None, None])
+        stride = convolution.stride
         maps = graph.add("Conv", maps, kernel, _array(shift), strides=stride, pads=convolution.padding * 2)
         maps = graph.add("Clip", maps, np.float32(0), np.float32(LARGEST_ACTIVATION))
         lengths = graph.add("Div", graph.add("Add", lengths, stride[0] - 1), stride[0])
@@ -110,7 +111,9 @@ def _traced(graph: Graph, front_end: PretrainedEncoder, features: str, example: 
 
     A trace may hold for the example's length alone; the check that follows an export tries other lengths.
     """
-    module, file, states = _OneClip(front_end).eval(), io.BytesIO(), "encoded"
+    module = _OneClip(front_end).eval()
+    file = io.BytesIO()
+    states = "encoded"
     try:
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
@@ -127,7 +130,8 @@ def _traced(graph: Graph, front_end: PretrainedEncoder, features: str, example: 
             )
     except RuntimeError as error:
         raise SLUError(f"its encoder cannot be exported: {first_line(error)}") from error
-    traced, weights = onnx.load_from_string(file.getvalue()).graph, module.state_dict()
+    traced = onnx.load_from_string(file.getvalue()).graph
+    weights = module.state_dict()
     graph.weights |= {each.name: _array(weights[each.name]) for each in traced.input if each.name != features}
     for node in traced.node:
         if node.op_type == "Transpose" and node.input[0] in graph.weights:

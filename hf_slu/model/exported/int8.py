@@ -62,7 +62,8 @@ def _lstm(graph: Graph, node: NodeProto) -> str:
     integers, scales = zip(
         *(_rounded(graph.weights[name].swapaxes(1, 2), 1) for name in matrices), strict=True
     )
-    zeros, no_initial_state = np.zeros_like(scales[0], np.int8), ("", "", "")
+    zeros = np.zeros_like(scales[0], np.int8)
+    no_initial_state = ("", "", "")
     return graph.add(
         "DynamicQuantizeLSTM",
         *(states, *integers, bias, lengths, *no_initial_state, scales[0], zeros, scales[1], zeros),
@@ -74,13 +75,8 @@ def _lstm(graph: Graph, node: NodeProto) -> str:
 def _pointwise_convolution(graph: Graph, node: NodeProto, kernel: np.ndarray) -> str | None:
     """Wider ones stay in float: those of wav2vec2 gain no speed in int8, and double its error."""
     settings, (_, inputs, width) = attributes_of(node), kernel.shape
-    is_pointwise = (width, settings["group"], settings["strides"], settings.get("pads")) == (
-        1,
-        1,
-        [1],
-        [0, 0],
-    )
-    if not is_pointwise or inputs < _FEWEST_TERMS:
+    is_plain = (settings["group"], settings["strides"], settings.get("pads")) == (1, [1], [0, 0])
+    if width > 1 or not is_plain or inputs < _FEWEST_TERMS:
         return None
     frames = _product(graph, graph.add("Transpose", node.input[0], perm=(0, 2, 1)), kernel[:, :, 0].T)
     for bias in node.input[2:]:
@@ -91,7 +87,8 @@ def _pointwise_convolution(graph: Graph, node: NodeProto, kernel: np.ndarray) ->
 def _clipped_convolution(graph: Graph, node: NodeProto, kernel: np.ndarray) -> str | None:
     if kernel[0].size < _FEWEST_CONVOLUTION_TERMS:
         return None
-    step, zero = np.float32(LARGEST_ACTIVATION / 255), np.uint8(0)
+    step = np.float32(LARGEST_ACTIVATION / 255)
+    zero = np.uint8(0)
     integers, scales = _rounded(kernel, (1, 2, 3))
     bias = np.rint(graph.weights[node.input[2]] / (step * scales)).astype(np.int32)
     maps = graph.add("QuantizeLinear", node.input[0], step, zero)

@@ -43,7 +43,8 @@ class Lesson:
         written, alphabet, texts = set(tokenizer.labels), tokenizer.alphabet, []
         with collector_paused():
             for row in rows:
-                spoken, text = Spoken(tokenizer.language or row.language, alphabet), row.text or TaggedText()
+                spoken = Spoken(tokenizer.language or row.language, alphabet)
+                text = row.text or TaggedText()
                 text = text if written else _with_written_values(text, spoken)
                 texts.append((row.intent, transform(spoken.text(text))))
             if not (vocabulary := Counter(chain.from_iterable(text.words for _, text in texts))):
@@ -57,10 +58,8 @@ class Lesson:
 
     @classmethod
     def of_domain(cls, domain: Domain, transform: LabelTransform) -> "Lesson":
-        drawn, rng = (
-            list(domain.sentences(min(len(domain.patterns), _MOST_INTENT_EXAMPLES))),
-            random.Random(0),
-        )
+        drawn = list(domain.sentences(min(len(domain.patterns), _MOST_INTENT_EXAMPLES)))
+        rng = random.Random(0)
         if courtesy := domain.courtesy:  # So that "please" points to no intent.
             drawn += [(intent, courtesy.around(text, rng)) for intent, text in drawn]
         examples = [(intent, transform(text)) for intent, text in drawn]
@@ -89,7 +88,8 @@ def _with_written_values(text: TaggedText, spoken: Spoken) -> TaggedText:
     """Without recordings, the way in which an example is written is all that says what its value is."""
     if not text.concepts:
         return text
-    concepts, language = [], number_language(spoken.language)
+    concepts = []
+    language = number_language(spoken.language)
     for concept in text.concepts:
         written = without_marks(text.words_of(concept))
         is_number = language and number_value(written.lower().replace("-", " ").split(), language)

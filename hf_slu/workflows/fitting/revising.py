@@ -38,7 +38,8 @@ def revising(model: PathLike, output: PathLike | None, replaced: str | None = No
     """The part that is being `replaced` need not be sound."""
     with new_folder(output) if output else nullcontext(Path(model)) as folder:
         speech = SpeechModel.load(model)
-        folders, config = speech.network.part_folders, speech.network.config
+        folders = speech.network.part_folders
+        config = speech.network.config
         try:
             parts = Parts.load(folders, speech.tokenizer, config)
         except SLUError:

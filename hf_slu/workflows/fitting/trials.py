@@ -91,7 +91,9 @@ def clean_trials(
 def degraded_trials(clean: Sequence[Trial], rate: int) -> list[Trial]:
     """Make as many copies as a bounded time allows. Some say nothing, like noise or speech off the topic."""
     clean = [trial for trial in clean if trial.samples.any()]
-    sounds, rng, copies = [trial.samples for trial in clean], np.random.default_rng(0), []
+    sounds = [trial.samples for trial in clean]
+    rng = np.random.default_rng(0)
+    copies = []
     seconds = sum(map(len, sounds)) / rate
     for trial in clean * int(np.clip(round(_SECONDS_OF_COPIES / max(seconds, 1)), 1, _MOST_COPIES)):
         copy = trial._replace(samples=degrade(trial.samples, rate, sounds, rng))
@@ -119,7 +121,8 @@ def run_trials(slu: SLUPipeline, chosen: Sequence[Trial], layers: Collection[int
 
 
 def _judged(slu: SLUPipeline, trial: Trial, stretches: Sequence[Evidence]) -> Iterator[Judged]:
-    parts, text = slu.parts, with_values(whole(stretches), slu.parts.values)
+    parts = slu.parts
+    text = with_values(whole(stretches), slu.parts.values)
     verdicts = judge(trial.reference, text)
     is_right = verdicts.same_concepts if slu.labels else verdicts.same_words
     if not trial.reference.words:

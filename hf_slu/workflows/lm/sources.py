@@ -93,7 +93,8 @@ def _from_text(
     if (old and old.topic) or (lesson.material.nestings and not tokenizer.labels):
         adapted = lesson.material.adapted_model(tokenizer.has_subwords, order, prune)
         return Parts(values, intents=lesson.intents() or parts.intents), [adapted]
-    numbers, sentences = estimation.numbers, lesson.material.sentences.values()
+    numbers = estimation.numbers
+    sentences = lesson.material.sentences.values()
     if (
         numbers is None
         and lesson.values.language
@@ -107,7 +108,8 @@ def _from_text(
 def _lesson(
     sources: Sequence[Data], classes: Mapping[str, PathLike], speech: SpeechModel, language: str | None
 ) -> Lesson:
-    tokenizer, transform = speech.tokenizer, speech.network.config.transform
+    tokenizer = speech.tokenizer
+    transform = speech.network.config.transform
     spoken = Spoken(tokenizer.language or language, tokenizer.alphabet)
     if is_domain(sources[0]):
         if classes:

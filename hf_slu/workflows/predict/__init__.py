@@ -102,12 +102,10 @@ def stream_predictions(
     if given.rows:
         if is_speech:
             predictor = speech_predictor(model, options)
+        elif asr:
+            predictor = cascade_predictor(fetch(model), asr, options)
         else:
-            predictor = (
-                cascade_predictor(fetch(model), asr, options)
-                if asr
-                else text_predictor(fetch(model), options)
-            )
+            predictor = text_predictor(fetch(model), options)
         if model_type == THEMES and output and Path(output).suffix.lower() in (".csv", ".tsv"):
             predictor = replace(predictor, unwritten=["words"])  # Too long for a spreadsheet's cell.
         yield from _predictions(predictor, given.rows, output, copy_audio, on_failure)

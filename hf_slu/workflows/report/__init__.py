@@ -57,7 +57,8 @@ def report(
 
         def system(source: Scorable, name: str, read_audio: bool) -> System:
             rows = read_rows(source, split, hypotheses=True, read_audio=read_audio)
-            paired, measures = pair_rows(references, rows), scorer.measure(rows)
+            paired = pair_rows(references, rows)
+            measures = scorer.measure(rows)
             return System(name, references.utterances, paired, measures, language, normalize)
 
         name, other_name = _names(predictions, more_predictions)
@@ -90,5 +91,6 @@ def _name(source: "Scorable | None", default: str) -> str:
 
 
 def _names(predictions: Scorable, baseline: "Scorable | None") -> tuple[str, str]:
-    first, second = _name(predictions, "the predictions"), _name(baseline, "the baseline")
+    first = _name(predictions, "the predictions")
+    second = _name(baseline, "the baseline")
     return (first, second) if first != second else (f"{first} (first)", f"{second} (second)")

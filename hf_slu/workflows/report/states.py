@@ -23,7 +23,8 @@ def model_states(model: PathLike, references: Sequence[Utterance]) -> States:
         raise SLUError(
             f"{model} writes no concepts, so it has no states of concepts to show; leave --model out"
         )
-    trials, layers = clean_trials(slu, rows, MAX_SECONDS), range(slu.model.config.num_hidden_layers + 1)
+    trials = clean_trials(slu, rows, MAX_SECONDS)
+    layers = range(slu.model.config.num_hidden_layers + 1)
     concepts = []
     for start in range(0, len(trials), _TRIALS_AT_ONCE):
         concepts += written_concepts(run_trials(slu, trials[start : start + _TRIALS_AT_ONCE], layers))

@@ -130,7 +130,8 @@ def _trained_with(predictions: Sequence[Utterance]) -> LabelTransform | None:
 def _pair(reference: Utterance, prediction: Utterance) -> Pair:
     if reference.text is None:
         return Pair(_NO_TEXT, _NO_TEXT)
-    text, extra = prediction.text or _NO_TEXT, prediction.extra
+    text = prediction.text or _NO_TEXT
+    extra = prediction.extra
     if not extra:
         return Pair(reference.text, text)
     return Pair(

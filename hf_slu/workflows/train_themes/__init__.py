@@ -65,7 +65,8 @@ def train_themes(
         classifier = best_classifier(methods, train, validation, seed)
         classifier = replace(classifier, language=language, by_conversation=by_conversation)
         classifier.save(folder)
-        intents, accuracy = list(classifier.model.intents), classifier.validation.get(classifier.method)
+        intents = list(classifier.model.intents)
+        accuracy = classifier.validation.get(classifier.method)
         condition = "recognised text" if any(each.recognised for each in validation or train) else ""
         split = "validation" if validation else "cross-validation"
         scores = [] if accuracy is None else [Scores(data, split, {"intent_accuracy": accuracy}, condition)]

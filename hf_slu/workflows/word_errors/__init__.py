@@ -72,7 +72,8 @@ def _fit(
 ) -> dict[str, Any]:
     with_audio = settings.prosody != "none" and settings.method != "posterior"
     recognised = read_recognised(hypotheses, audio, with_audio)
-    words, verdicts = recognised.words, recognised.verdicts(reference, split, language)
+    words = recognised.words
+    verdicts = recognised.verdicts(reference, split, language)
     right, wrong = verdicts.count(True), verdicts.count(False)
     if min(right, wrong) < MIN_WORDS_OF_EACH_KIND:
         raise SLUError(
@@ -115,7 +116,8 @@ def _apply(hypotheses: PathLike, output: Path, detector: Path, audio: PathLike |
         raise SLUError(f"{output}: the output is a .ctm file if the input is one, and else a manifest")
     if output.resolve() == Path(hypotheses).resolve():
         raise SLUError(f"{output} is the input, whose confidences would be lost; name another file")
-    recogniser, fitted = RecogniserProfile.load(detector), WordConfidence.load(detector)
+    recogniser = RecogniserProfile.load(detector)
+    fitted = WordConfidence.load(detector)
     with_audio = fitted.prosody != "none"
     recognised = read_recognised(hypotheses, audio, with_audio)
     if recognised.words:

@@ -103,10 +103,8 @@ class RecogniserProfile:
     def _passage(self, words: Sequence[Word], sound: Audio, offset: float) -> Passage:
         texts = list(map(self.spelling, words))
         starts, ends = np.array([(word.start, word.end) for word in words]).T - offset
-        confidences, first = (
-            np.array([word.confidence for word in words]),
-            max(starts[0] - _MARGIN_SECONDS, 0),
-        )
+        confidences = np.array([word.confidence for word in words])
+        first = max(starts[0] - _MARGIN_SECONDS, 0)
         if self.confidences == "none":  # The detector has learned nothing of them.
             confidences[:] = np.nan
         tags = {name: [word.syntax.get(name, "") for word in words] for name in self.syntax}

@@ -109,7 +109,8 @@ class CtmFile:
 
     def _by_rows(self, rows: Sequence[Utterance], language: str | None) -> Verdicts:
         """A row has the words of the file that its id or its audio names, within its times and channel."""
-        middles, numbers_of = [line.middle for line in self._timed], defaultdict(list)
+        middles = [line.middle for line in self._timed]
+        numbers_of = defaultdict(list)
         for number in sorted(range(len(middles)), key=middles.__getitem__):
             numbers_of[fold(audio_stem(self._timed[number].file))].append(number)
         verdicts: Verdicts = [None] * len(self.words)
@@ -117,9 +118,11 @@ class CtmFile:
         for row in rows:
             name, part = fold(audio_stem(row.id)), AudioSource(b"")
             if row.audio and isinstance(row.audio.file, Path) and fold(row.audio.file.stem) in numbers_of:
-                name, part = fold(row.audio.file.stem), row.audio
+                name = fold(row.audio.file.stem)
+                part = row.audio
             unmatched.pop(name, None)
-            numbers, times = numbers_of.get(name, []), (part.start or 0, part.end or math.inf)
+            numbers = numbers_of.get(name, [])
+            times = (part.start or 0, part.end or math.inf)
             first, last = (bisect_left(numbers, time, key=middles.__getitem__) for time in times)
             own = [
                 number
