@@ -10,18 +10,23 @@ import argparse
 import gzip
 import json
 import tempfile
-import time
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from unittest import mock
 
-from cached_scores import frame_scores, public_data, voiced
+from common.cache import frame_scores
+from common.costs import timed
+from common.paths import public_data
+from inputs.voices import voiced
+from peers.pyctcdecode_search import pyctcdecode_search
 
 from hf_slu import SLUPipeline
 from hf_slu.audio.voices import espeak_voices
 from hf_slu.corpora.data import load_split
 from hf_slu.decoding.arpa import read_arpa, write_arpa
-from hf_slu.decoding.greedy import decode_greedily
-from hf_slu.decoding.kenlm_search import KenLMSearch
+from hf_slu.decoding.decoder import Decoder
+from hf_slu.decoding.greedy import FrameScores, decode_greedily
+from hf_slu.decoding.hypothesis import Hypothesis
 from hf_slu.decoding.kneser_ney import estimate
 from hf_slu.decoding.learning import imported_model
 from hf_slu.decoding.tuning import TuningCase, measure, tune
@@ -36,11 +41,14 @@ RECOGNISER = "facebook/wav2vec2-base-960h"
 SLURP_SENTENCES = {"devel": 30, "test": 60}
 
 
-def report(name, decode, recordings):
-    start = time.process_time()
-    pairs = [(reference, decode(scores).text) for reference, scores in recordings]
-    milliseconds = 1000 * (time.process_time() - start) / len(pairs)
-    words, _, values = Edits.between(*zip(*pairs, strict=True))
+def best_of(decoder: Decoder, scores: FrameScores) -> Hypothesis:
+    return decoder.decode(scores)[0]
+
+
+def report(name: str, decode: Callable[[FrameScores], Hypothesis], recordings: Sequence[TuningCase]) -> None:
+    heard, seconds = timed(lambda: [decode(scores).text for _, scores in recordings])
+    milliseconds = 1000 * seconds / len(heard)
+    words, _, values = Edits.between([reference for reference, _ in recordings], heard)
     cver = f", CVER {values.rate:.1%} of {values.reference_length}" if values.reference_length else ""
     print(
         f"  {name:<12}{milliseconds:7.2f} ms each, WER {words.rate:.1%} of {words.reference_length}{cver}",
@@ -48,45 +56,48 @@ def report(name, decode, recordings):
     )
 
 
-def compare(model, sentences, order, validation, test):
+def compare(
+    model: SpeechModel,
+    sentences: Sequence[Sequence[str]],
+    order: int,
+    validation: Sequence[TuningCase],
+    test: Sequence[TuningCase],
+) -> None:
     tokenizer = model.tokenizer
     depth = model.network.config.max_depth
     with tempfile.TemporaryDirectory() as folder:
         write_arpa(estimate(sentences, order), arpa := Path(folder, "model.arpa"))
-        ngrams = read_arpa(arpa)
-        (ours,) = searches(model, [imported_model(ngrams, None, tokenizer.labels, None)])
-        with mock.patch("hf_slu.decoding.kenlm_search.kenlm_vocabulary", lambda _: ngrams.vocabulary):
-            theirs = KenLMSearch(arpa, tokenizer, depth)
+        (ours,) = searches(model, [imported_model(read_arpa(arpa), None, tokenizer.labels, None)])
+        theirs = pyctcdecode_search(arpa, model)
     report("greedy", lambda scores: decode_greedily(scores, tokenizer.symbols, depth), test)
     for name, search in (("hf_slu", ours), ("pyctcdecode", theirs)):
         tuned = tune(measure(search, validation), validation, {}).decoder
-        report(name, lambda scores, tuned=tuned: tuned.decode(scores)[0], test)
+        report(name, partial(best_of, tuned), test)
 
 
-def coffee(folder, split):
+def coffee(folder: str, split: str) -> None:
     slu = SLUPipeline.from_pretrained(folder)
     model = SpeechModel(slu.model, slu.tokenizer, slu.feature_extractor)
-    train, validation, test = (
-        load_split(public_data() / "coffee", name) for name in ("train", "validation", split)
-    )
-    validation, test = hear(model, validation), hear(model, test)
+    data = public_data() / "coffee"
+    train = load_split(data, "train")
+    validation, test = (hear(model, load_split(data, name)) for name in ("validation", split))
     print("coffee")
     if own := slu.parts.language_model:
-        own.decode(validation[0].scores)
-        report("as trained", lambda scores: own.decode(scores)[0], test)
+        own.decode(validation[0].scores)  # The first call loads the compiled search.
+        report("as trained", partial(best_of, own), test)
     compare(model, [list(row.text.tokens(shared_closer=True)) for row in train], 5, validation, test)
 
 
-def slurp():
+def slurp() -> None:
     model = load_recogniser(RECOGNISER, "en")
     slu = SLUPipeline(model.network, model.tokenizer, model.feature_extractor)
     voices = espeak_voices(8, seed=0)
 
-    def lines(name):
+    def lines(name: str) -> list[str]:
         with gzip.open(public_data() / "slurp" / name, "rt") as file:
             return file.read().splitlines()
 
-    def spoken(sentence):
+    def spoken(sentence: str) -> TaggedText:
         return normalize(TaggedText(tuple(sentence.split())), "en")
 
     splits = []

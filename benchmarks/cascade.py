@@ -7,30 +7,26 @@ Intervals are 95% bootstrap intervals.
 """
 
 import argparse
-import json
 from pathlib import Path
 
-from curriculum import CONCEPTS, TAGGED_ORDERS, write_tagged_orders
+from common.intervals import concept_error_cells
+from curriculum import CONCEPTS, TAGGED_ORDERS, orders, write_tagged_orders
 
 import hf_slu
 
 
-def report(name, coffee, predictions):
+def report(name: str, coffee: Path, predictions: list[dict]) -> None:
     scores = hf_slu.score(coffee, predictions, language="en", bootstrap=1000)
-    cells = (
-        "{:.1%} ({:.1%}–{:.1%})".format(scores[key], *scores["intervals"][key]).replace("%", "")
-        for key in ("cer", "u_cver")
-    )
-    print(f"| {name} | {100 * scores['wer']:.1f} | {' | '.join(cells)} |", flush=True)
+    print(f"| {name} | {100 * scores['wer']:.1f} | {concept_error_cells(scores)} |", flush=True)
 
 
-def tagger_of(data, folder):
+def tagger_of(data: Path, folder: Path) -> Path:
     if not folder.exists():
         hf_slu.train_tagger(data, folder, language="en")
     return folder
 
 
-def compare(coffee, work, model, *recognisers):
+def compare(coffee: Path, work: Path, model: str, *recognisers: str) -> None:
     tagger = tagger_of(coffee, work / "coffee tagger")
     report("The tagger on the true words", coffee, hf_slu.predict(tagger, coffee))
     for name, greedy in (("", False), (", greedy", True)):
@@ -44,11 +40,11 @@ def compare(coffee, work, model, *recognisers):
         report(f"{asr}, then the tagger", coffee, hf_slu.predict(tagger, coffee, asr=asr))
 
 
-def silver(coffee, work):
+def silver(coffee: Path, work: Path) -> None:
     """Both last stages start from one model, and hear as many orders."""
     write_tagged_orders(coffee, work / "tagged")
-    rows = [json.loads(line) for line in (coffee / "train.jsonl").read_text().splitlines()]
-    others = [row | {"audio": str(coffee / row["audio"])} for row in rows[TAGGED_ORDERS:]]
+    rows = orders(coffee, "train")
+    others = rows[TAGGED_ORDERS:]
     labelled = hf_slu.predict(
         tagger_of(work / "tagged", work / "tagger"), others, work / "silver/train.jsonl"
     )
@@ -66,7 +62,7 @@ def silver(coffee, work):
     print(f"\nThe silver labels' F1 against the true ones: {hf_slu.score(others, labelled)['f1']:.1%}")
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=["compare", "silver"])
     parser.add_argument("data", type=lambda path: Path(path).resolve())
@@ -74,8 +70,10 @@ def main():
     parser.add_argument("models", nargs="*")
     arguments = parser.parse_args()
     print("| System | WER % | CER % | CVER on words % |\n|---|---|---|---|")
-    job = compare if arguments.job == "compare" else silver
-    job(arguments.data / "coffee", arguments.work, *arguments.models)
+    if arguments.job == "compare":
+        compare(arguments.data / "coffee", arguments.work, *arguments.models)
+    else:
+        silver(arguments.data / "coffee", arguments.work)
 
 
 if __name__ == "__main__":

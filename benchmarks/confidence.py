@@ -6,12 +6,14 @@ Every measure is fitted on the validation split and its degraded copies, as `tra
 """
 
 import argparse
-import time
 from dataclasses import replace
 
 import numpy as np
 import torch
-from cached_scores import in_noise, kitchen_noise, public_data
+from common.costs import timed
+from common.intervals import Resamples
+from common.paths import public_data
+from inputs.sounds import PICOVOICE_DECIBELS, in_kitchen
 
 from hf_slu import SLUPipeline
 from hf_slu.confidence.concepts import ConceptConfidence, measures
@@ -23,37 +25,24 @@ from hf_slu.workflows.fitting.trials import clean_trials, run_trials, trials
 DRAWS = 1000
 
 
-def interval(groups, figure):
-    """Resample recordings, each with all its noisy copies."""
-    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-    rng = np.random.default_rng(0)
-    draws = (
-        np.concatenate([members[i] for i in rng.integers(len(members), size=len(members))])
-        for _ in range(DRAWS)
-    )
-    low, high = np.quantile([figure(draw) for draw in draws], (0.025, 0.975))
-    return f"{figure(np.arange(len(groups))):.3f} ({low:.3f} to {high:.3f})"
-
-
-def describe(name, scores, right, groups, baseline=None):
+def describe(
+    name: str, scores: np.ndarray, right: np.ndarray, groups: np.ndarray, baseline: np.ndarray | None = None
+) -> None:
     figures = {
         "NCE": lambda at: nce(right[at], scores[at]),
         "calibration error": lambda at: reliability(right[at], scores[at]).calibration_error,
     }
     if baseline is not None:
         figures["gain"] = lambda at: nce(right[at], scores[at]) - nce(right[at], baseline[at])
-    print(f"{name:8}", ", ".join(f"{title} {interval(groups, each)}" for title, each in figures.items()))
+    resamples = Resamples(groups, DRAWS)
+    print(f"{name:8}", ", ".join(f"{title} {resamples.describe(each, 3)}" for title, each in figures.items()))
 
 
-def quality(slu, options):
+def quality(slu: SLUPipeline, options: argparse.Namespace) -> None:
     layer = slu.model.config.num_hidden_layers
-    noise = kitchen_noise()
     fitting = trials(slu, load_split(public_data() / "coffee", "validation"), [layer])
     clean = clean_trials(slu, load_split(public_data() / "coffee", "test"))
-    noisy = [
-        t._replace(samples=in_noise(t.samples, noise, db, t.row.id)) for db in options.decibels for t in clean
-    ]
-    tested = run_trials(slu, clean + noisy, [layer])
+    tested = run_trials(slu, clean + in_kitchen(clean, options.decibels), [layer])
     right = np.array([verdict for each in tested for verdict in each.concepts])
     groups = np.array([each.group for each in tested for _ in each.concepts])
     baseline = None
@@ -74,7 +63,7 @@ def quality(slu, options):
     print(f"clean: {right[: len(clean)].mean():.1%} right, {accepted[: len(clean)].mean():.1%} accepted")
 
 
-def added_time(slu):
+def added_time(slu: SLUPipeline) -> None:
     """In CPU time on one thread, taking turns so that the machine's load falls on both alike."""
     torch.set_num_threads(1)
     files = [row.audio.file for row in load_split(public_data() / "coffee", "test")]
@@ -82,9 +71,7 @@ def added_time(slu):
     seconds = np.zeros((4, 2))
     for turn, choice in np.ndindex(seconds.shape):
         slu.parts = parts if choice else replace(parts, confidence=None)
-        started = time.process_time()
-        slu(files)
-        seconds[turn, choice] = time.process_time() - started
+        _, seconds[turn, choice] = timed(slu, files)
     without, with_it = seconds.min(0) * 1000 / len(files)
     print(f"{without:.1f} ms an order, and {with_it:.1f} ms with confidence: {with_it / without - 1:+.1%}")
 
@@ -93,8 +80,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", help="What `hf-slu train --data coffee` made.")
     parser.add_argument("--measures", nargs="+", default=list(measures(0)), help="The first is the baseline.")
-    parser.add_argument("--decibels", type=int, nargs="+", default=range(6, 25, 3))
+    parser.add_argument("--decibels", type=int, nargs="+", default=PICOVOICE_DECIBELS)
     parser.add_argument("--time", action="store_true", help="Measure only the time that confidence adds.")
     options = parser.parse_args()
     pipeline = SLUPipeline.from_pretrained(options.model)
-    added_time(pipeline) if options.time else quality(pipeline, options)
+    if options.time:
+        added_time(pipeline)
+    else:
+        quality(pipeline, options)

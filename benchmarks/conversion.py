@@ -8,21 +8,13 @@ cache. The output takes about 60 MB an hour of the temporary folder.
 """
 
 import argparse
-import os
-import random
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import numpy as np
-import soundfile
-
-RATE = 16_000
-SEGMENTS_AN_HOUR = 900
-SEGMENT_SECONDS = 3600 // SEGMENTS_AN_HOUR
-WORDS_A_SEGMENT = 13
+from common.costs import run_command
+from common.paths import HF_SLU
+from inputs.broadcasts import write_broadcasts
 
 # Lhotse's way to the same result: shards of utterances as FLAC, with their text.
 LHOTSE = """
@@ -36,51 +28,13 @@ cuts.to_eager().to_shar(sys.argv[2], {"recording": "flac"}, 500, num_jobs=len(os
 """
 
 
-def write_hour(path: Path) -> None:
-    rng = np.random.default_rng(0)
-    syllables = np.sin(np.linspace(0, 4 * np.pi * 60, 60 * RATE)) ** 2
-    with soundfile.SoundFile(path, "w", RATE, 1) as sound:
-        for _ in range(60):
-            sound.write(0.02 * syllables * np.convolve(rng.normal(size=60 * RATE), np.hanning(8), "same"))
-
-
-def write_source(folder: Path, hours: int) -> None:
-    """Write the same segments as QUAERO's `.trs` and `.ne` files, and as a Kaldi directory."""
-    rng = random.Random(0)
-    vocabulary = ["".join(rng.choices("abcdeéilmnoprstu", k=rng.randint(2, 9))) for _ in range(20_000)]
-    write_hour(folder / "hour.wav")
-    kaldi: dict[str, list[str]] = {"wav.scp": [], "segments": [], "text": [], "utt2spk": []}
-    for name in (f"programme{hour:03d}" for hour in range(hours)):
-        os.link(folder / "hour.wav", folder / f"{name}.wav")
-        kaldi["wav.scp"].append(f"{name} {folder / name}.wav")
-        turns, entities = [], []
-        for start in range(0, 3600, SEGMENT_SECONDS):
-            end = start + SEGMENT_SECONDS
-            first, last, *rest = rng.choices(vocabulary, k=WORDS_A_SEGMENT)
-            person = f"<name.first> {first} </name.first> <name.last> {last} </name.last>"
-            entities.append(f"<pers.ind> {person} </pers.ind> {' '.join(rest)}")
-            words = " ".join([first, last, "euh", *rest])
-            turns.append(f'<Turn speaker="s" startTime="{start}" endTime="{end}">{words}</Turn>')
-            kaldi["segments"].append(f"{name}_{start:04d} {name} {start} {end}")
-            kaldi["text"].append(f"{name}_{start:04d} {entities[-1]}")
-            kaldi["utt2spk"].append(f"{name}_{start:04d} {name}")
-        (folder / f"{name}.trs").write_text("\n".join(["<Trans>", *turns, "</Trans>"]), encoding="utf-8")
-        (folder / f"{name}.ne").write_text("\n".join(entities), encoding="iso-8859-1")
-    for name, lines in kaldi.items():
-        (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
-
-
 def measure(name: str, command: list[str], source: Path, hours: int) -> None:
     output = source.with_name(name)
-    began = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen([*command, source, output]).pid, 0)
-    seconds = time.perf_counter() - began
-    if status:
-        sys.exit(f"{name} failed")
+    seconds, cpu_seconds, megabytes, _ = run_command(*command, source, output)
     written = sum(path.stat().st_size for path in output.rglob("*"))
     print(
-        f"{name}: {hours} h in {seconds:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU), "
-        f"{60 * hours / seconds:.0f} hours a minute, largest process {usage.ru_maxrss / 1024:.0f} MB, "
+        f"{name}: {hours} h in {seconds:.1f} s ({cpu_seconds:.1f} s of CPU), "
+        f"{60 * hours / seconds:.0f} hours a minute, largest process {megabytes:.0f} MB, "
         f"{written / 2**20:.0f} MB written",
         flush=True,
     )
@@ -94,10 +48,8 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "source")
-        source.mkdir()
-        write_source(source, options.hours)
-        hf_slu = [sys.executable, "-c", "from hf_slu.cli import main; main()"]
-        measure("hf-slu", [*hf_slu, "prepare", options.corpus], source, options.hours)
+        write_broadcasts(source, options.hours)
+        measure("hf-slu", [str(HF_SLU), "prepare", options.corpus], source, options.hours)
         if options.lhotse:
             measure("Lhotse", [sys.executable, "-c", LHOTSE], source, options.hours)
 

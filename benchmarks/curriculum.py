@@ -9,14 +9,18 @@ orders for as many epochs. Scores are greedy, on the test split, with 95% bootst
 import argparse
 import json
 from pathlib import Path
+from typing import Any
+
+from common.intervals import concept_error_cells
 
 import hf_slu
+from hf_slu.corpora.manifest import write_manifest
 
 TAGGED_ORDERS = 60
 NETWORK = {"size": "small", "num_hidden_layers": 2}
 AN4 = {"name": "an4", "data": "an4", "labels": "words", "epochs": 5}
 TRANSCRIPTS = {"name": "transcripts", "data": "coffee", "labels": "words", "epochs": 15}
-CONCEPTS = {"name": "concepts", "data": "tagged", "epochs": 40}
+CONCEPTS: dict[str, Any] = {"name": "concepts", "data": "tagged", "epochs": 40}
 
 # A chain starts from nothing or from an earlier one's model, so that no stage is trained twice.
 CHAINS = {
@@ -31,12 +35,14 @@ CHAINS = {
 }
 
 
+def orders(coffee: Path, split: str) -> list[dict]:
+    rows = map(json.loads, (coffee / f"{split}.jsonl").read_text().splitlines())
+    return [row | {"audio": str(coffee / row["audio"])} for row in rows]
+
+
 def write_tagged_orders(coffee: Path, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for split, count in (("train", TAGGED_ORDERS), ("validation", None)):
-        rows = map(json.loads, (coffee / f"{split}.jsonl").read_text().splitlines()[:count])
-        lines = (json.dumps(row | {"audio": str(coffee / row["audio"])}) + "\n" for row in rows)
-        (folder / f"{split}.jsonl").write_text("".join(lines))
+    write_manifest(folder / "train.jsonl", orders(coffee, "train")[:TAGGED_ORDERS])
+    write_manifest(folder / "validation.jsonl", orders(coffee, "validation"))
 
 
 def main() -> None:
@@ -55,11 +61,7 @@ def main() -> None:
         hf_slu.train(recipe | ({} if start else {"network": NETWORK}), output=work / name)
         if [first, *later][-1]["data"] == "tagged":
             scores = hf_slu.score(coffee, hf_slu.predict(work / name, coffee, greedy=True), bootstrap=1000)
-            cells = (
-                "{:.1%} ({:.1%}–{:.1%})".format(scores[key], *scores["intervals"][key]).replace("%", "")
-                for key in ("cer", "u_cver")
-            )
-            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+            print(f"| {name} | {concept_error_cells(scores)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,28 +8,33 @@ The first run voices and hears 2,600 names, which takes 20 minutes of one core; 
 
 import argparse
 import tempfile
-import time
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import spoken_names
-from cached_scores import adapted, frame_scores, in_noise, kitchen_noise, public_data
+from common.adapting import adapted_to_domain
+from common.cache import hear
+from common.costs import timed
+from common.intervals import Resamples
+from common.paths import public_data
+from inputs import spoken_names
+from inputs.sounds import PICOVOICE_DECIBELS, in_kitchen
+from numpy.typing import ArrayLike
 
+from hf_slu import SLUPipeline
 from hf_slu.confidence.assessment import Confidence, Settings
 from hf_slu.confidence.decision import Costs
-from hf_slu.confidence.evidence import Judged
+from hf_slu.confidence.evidence import Evidence, Judged
 from hf_slu.confidence.judging import judge
 from hf_slu.confidence.words import WordConfidence
 from hf_slu.corpora.data import load_split
-from hf_slu.corpora.domain_file import read_domain
 from hf_slu.inference.hearing import Heard
 from hf_slu.inference.parts import Parts
 from hf_slu.inference.stretches import decode_stretches
+from hf_slu.model.loading import SpeechModel
 from hf_slu.model.recognisers import load_recogniser
 from hf_slu.text.tagged import TaggedText
-from hf_slu.text.transforms import LabelTransform
-from hf_slu.workflows.fitting.lessons import Lesson
 from hf_slu.workflows.fitting.trials import clean_trials, run_trials, trials
 
 BASE = "facebook/wav2vec2-base-960h"
@@ -37,42 +42,38 @@ COSTS = Costs(false_accept=10, false_reject=1)
 NAMES = 120_000
 METHODS = ("threshold", "tree", "neighbours", "auto")
 TIMED_CALLS = 200
+DRAWS = 2000
 
 
-def directory_model(base, entries):
+def directory_model(base: SpeechModel, entries: Iterable[str]) -> SLUPipeline:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "names.txt").write_text("\n".join(entries))
         (path := Path(folder, "domain.yaml")).write_text(
             "expressions: {call: [$name]}\nslots: {name: names.txt}"
         )
-        return adapted(
-            base, Lesson.of_domain(read_domain(path, "en", base.tokenizer.alphabet), LabelTransform())
-        )
+        return adapted_to_domain(base, path, "en")[1]
 
 
-def asking_for(name):
+def asking_for(name: str) -> TaggedText:
     return TaggedText.parse(f"<name> {name} </name>")
 
 
-def hear(slu, call):
-    return Heard(slu.preprocess(call.samples), [frame_scores(slu, BASE, call.samples)])
-
-
-def judged_calls(slu, calls):
+def judged_calls(slu: SLUPipeline, calls: Iterable[spoken_names.Call]) -> Iterator[Judged]:
     for group, call in enumerate(calls):
-        (evidence,) = decode_stretches(hear(slu, call), 0, slu.parts, slu.tokenizer, slu.model.config)
+        heard = hear(slu, BASE, call.samples)
+        (evidence,) = decode_stretches(heard, 0, slu.parts, slu.tokenizer, slu.model.config)
         verdicts = judge(asking_for(call.name), evidence.text)
         yield Judged(evidence, verdicts.words, verdicts.concepts, verdicts.same_concepts, group)
 
 
-def fit(judged):
+def fit(judged: Sequence[Judged]) -> dict[str, Confidence]:
     """The cache holds no hidden states, so the probes are not among the measures tried."""
     words = WordConfidence.fit(judged)
     settings = {method: Settings("search", costs=COSTS, decision=method) for method in METHODS}
     return {method: Confidence.fit(judged, each, 0, lambda _: words) for method, each in settings.items()}
 
 
-def search_measures(evidence):
+def search_measures(evidence: Evidence) -> tuple[float, float]:
     """Give the best name's posterior, as log odds, and its margin over the next name."""
     if not evidence.text.concepts:
         return -np.inf, -np.inf
@@ -84,11 +85,11 @@ def search_measures(evidence):
     return np.logaddexp.reduce(scores[same]) - np.logaddexp.reduce(rivals), scores[0] - rivals.max()
 
 
-def cheapest_threshold(values, right):
+def cheapest_threshold(values: np.ndarray, right: ArrayLike) -> float:
     return min([np.inf, *np.unique(values)], key=lambda limit: COSTS.incurred(values >= limit, right).sum())
 
 
-def verdicts_of(confidences, evidence):
+def verdicts_of(confidences: dict[str, Confidence], evidence: Evidence) -> list[bool]:
     """The methods share their scores, and reject alike what is off topic."""
     assessment = confidences["threshold"].assess(evidence)
     is_understood = assessment.score is not None and not assessment.is_off_topic
@@ -97,7 +98,7 @@ def verdicts_of(confidences, evidence):
     ]
 
 
-def compare(confidences, fitting, test):
+def compare(confidences: dict[str, Confidence], fitting: Sequence[Judged], test: Iterable[Judged]) -> None:
     seen = np.array([search_measures(each.evidence) for each in fitting]).T
     rows = [
         (each.is_right, each.group, search_measures(each.evidence), verdicts_of(confidences, each.evidence))
@@ -116,17 +117,13 @@ def compare(confidences, fitting, test):
     print(np.round(confidences["auto"].decision.curve[::10], 3))
 
 
-def report(decisions, right, groups):
-    """Costs are for 100 calls. The 95% intervals resample recordings, each with all its copies."""
-    groups = np.unique(groups, return_inverse=True)[1]
-    draws = np.random.default_rng(0).integers(groups.max() + 1, size=(2000, groups.max() + 1))
+def report(decisions: dict[str, np.ndarray], right: np.ndarray, groups: np.ndarray) -> None:
+    """Costs are for 100 calls."""
+    resamples = Resamples(groups, DRAWS)
     costs = {name: 100 * COSTS.incurred(accepted, right) for name, accepted in decisions.items()}
 
-    def with_interval(each):
-        low, high = np.quantile(
-            (np.bincount(groups, each) / np.bincount(groups))[draws].mean(1), [0.025, 0.975]
-        )
-        return f"{each.mean():.1f} ({low:.1f} to {high:.1f})"
+    def with_interval(each: np.ndarray) -> str:
+        return resamples.describe(lambda at: each[at].mean(), 1)
 
     print(f"\n{'':<26}{'false accepts':<15}{'false rejects':<15}{'cost':<26}less the default's")
     for name, accepted in decisions.items():
@@ -136,24 +133,20 @@ def report(decisions, right, groups):
         )
 
 
-def times(slu, confidence, heard):
+def times(slu: SLUPipeline, confidence: Confidence, heard: Sequence[Heard]) -> None:
     """CPU time. Loading is that of the parts, without the network; the first look-up may build an index."""
     with tempfile.TemporaryDirectory() as folder:
         replace(slu.parts, confidence=confidence).save(Path(folder), config := slu.model.config)
-        start = time.process_time()
-        parts = Parts.load({name: Path(folder, name) for name in config.parts}, slu.tokenizer, config)
-        print(f"load {time.process_time() - start:.2f} s")
-    for title, timed in (("look-up", parts), ("without confidence", replace(parts, confidence=None))):
-        clock = [time.process_time()]
-        for each in heard:
-            slu.postprocess(each, timed)
-            clock.append(time.process_time())
-        taken = 1000 * np.diff(clock)
+        folders = {name: Path(folder, name) for name in config.parts}
+        parts, seconds = timed(Parts.load, folders, slu.tokenizer, config)
+        print(f"load {seconds:.2f} s")
+    for title, chosen in (("look-up", parts), ("without confidence", replace(parts, confidence=None))):
+        taken = 1000 * np.array([timed(slu.postprocess, each, chosen)[1] for each in heard])
         usual, slow = taken.mean(), np.quantile(taken, 0.95)
         print(f"  {title}: mean {usual:.1f} ms, 95% within {slow:.1f}, longest {taken.max():.0f}")
 
 
-def spelled_names(model):
+def spelled_names(model: str) -> None:
     """Fit as `calibrate` does on AN4's validation split; test clean and at each level of kitchen noise."""
     slu = directory_model(load_recogniser(model, "en"), map(" ".join, spoken_names.single_names()))
     validation, test = (
@@ -164,17 +157,12 @@ def spelled_names(model):
         ]
         for split in ("validation", "test")
     )
-    clean, noise = clean_trials(slu, test), kitchen_noise()
-    noisy = [
-        trial._replace(samples=in_noise(trial.samples, noise, decibels, trial.row.id))
-        for trial in clean
-        for decibels in spoken_names.TEST_DECIBELS
-    ]
+    clean = clean_trials(slu, test)
     fitting = trials(slu, validation)
-    compare(fit(fitting), fitting, run_trials(slu, clean + noisy))
+    compare(fit(fitting), fitting, run_trials(slu, clean + in_kitchen(clean, PICOVOICE_DECIBELS)))
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", help="costs, times")
     parser.add_argument("--an4", metavar="MODEL", help="a model trained on AN4, to hear its spelled names")
@@ -191,11 +179,11 @@ def main():
     if "costs" in parts:
         compare(confidences, fitting, judged_calls(slu, spoken_names.test_calls(entries, options.calls)))
     if "times" in parts:
-        heard = [hear(slu, call) for call in spoken_names.test_calls(entries, TIMED_CALLS)]
+        heard = [hear(slu, BASE, call.samples) for call in spoken_names.test_calls(entries, TIMED_CALLS)]
         for count in (NAMES, 10 * NAMES):
             print(f"{count:,} names: ", end="")
-            timed = slu if count == NAMES else directory_model(base, spoken_names.people(count))
-            times(timed, confidences["auto"], heard)
+            sized = slu if count == NAMES else directory_model(base, spoken_names.people(count))
+            times(sized, confidences["auto"], heard)
 
 
 if __name__ == "__main__":

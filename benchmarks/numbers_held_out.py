@@ -10,10 +10,12 @@ Errors are edits between the lists of numbers said and heard.
 import argparse
 import random
 import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import soundfile
-from cached_scores import RATE, public_data, samples_of
+from common.paths import EXAMPLES, public_data
+from inputs.sounds import RATE, samples_of
 from rapidfuzz.distance import Levenshtein
 
 import hf_slu
@@ -22,6 +24,7 @@ from hf_slu.audio.voices import espeak_voices
 from hf_slu.corpora.data import load_split
 from hf_slu.corpora.manifest import write_manifest
 from hf_slu.corpora.utterance import Utterance
+from hf_slu.files import PathLike
 from hf_slu.model.loading import SpeechModel
 from hf_slu.text.normalization import normalize
 from hf_slu.text.number_grammar import find_numbers, number_value
@@ -34,12 +37,19 @@ PRICES = ("pas plus de <{0}> {1} </{0}> euros la chambre", "je cherche à moins 
 TAUGHT_PRICES = 300
 
 
-def numbers(text, language):
+def numbers(text: TaggedText, language: str) -> list[str | None]:
     words = normalize(text, language).words
     return [number_value(words[start:stop], language) for start, stop in find_numbers(words, language)]
 
 
-def compare(name, folder, language, train, validation, test):
+def compare(
+    name: str,
+    folder: PathLike,
+    language: str,
+    train: Sequence[Utterance],
+    validation: Sequence[Utterance],
+    test: Sequence[Utterance],
+) -> None:
     model = SpeechModel.load(folder)
     held_out = {number for row in test for number in numbers(row.text, language)}
     kept = [row for row in train if held_out.isdisjoint(numbers(row.text, language))]
@@ -56,13 +66,13 @@ def compare(name, folder, language, train, validation, test):
         print(f"  {title}: {sum(map(Levenshtein.distance, said, heard))} errors")
 
 
-def prices_said(prices, label, seed):
+def prices_said(prices: Sequence[int], label: str, seed: int) -> Iterator[Utterance]:
     for price, voice in zip(prices, espeak_voices(len(prices), seed=seed), strict=True):
         text = TaggedText.parse(PRICES[price % 2].format(label, price))
         yield Utterance(str(price), AudioSource(say(text, voice, "fr", RATE)), text, language="fr")
 
 
-def teach_number_words(folder, label, output):
+def teach_number_words(folder: str, label: str, output: Path) -> None:
     """Train the network further on prices from 101 to 999, so that it has heard each word of a number."""
     (data := output.with_name("prices")).mkdir()
     rows = []
@@ -75,8 +85,8 @@ def teach_number_words(folder, label, output):
     hf_slu.train({"stages": [stage]}, data=data, output=output, language="fr")
 
 
-def french(folder, scratch):
-    hf_slu.prepare("media", Path(__file__).parents[1] / "examples/hotel_calls", scratch / "corpus")
+def french(folder: str, scratch: Path) -> None:
+    hf_slu.prepare("media", EXAMPLES / "hotel_calls", scratch / "corpus")
     train = load_split(scratch / "corpus", "train")
     labels = SpeechModel.load(folder).tokenizer.labels
     label = next(label for label in labels if label.startswith("paiement-montant"))

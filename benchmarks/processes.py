@@ -9,9 +9,10 @@ import os
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
-SCRIPTS = Path(__file__).parents[1] / "training_scripts"
+from common.paths import ROOT
+
+SCRIPTS = ROOT / "training_scripts"
 TWO_PROCESSES = [
     "-m",
     "accelerate.commands.launch",

@@ -21,7 +21,7 @@ GROUPS = {"targets": targets.SECTIONS, "features": features.SECTIONS}
 SECTIONS = targets.SECTIONS | features.SECTIONS | targets.ON_REQUEST
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sections", nargs="*", default=list(GROUPS), help=", ".join([*GROUPS, *SECTIONS]))
     parser.add_argument("--work", type=Path, default=Path("runs/bench"))
@@ -46,7 +46,7 @@ def main():
         try:
             for row in SECTIONS[name](bench):
                 print(row, flush=True)
-        except (Skipped, ModuleNotFoundError) as reason:
+        except Skipped as reason:
             print(f"| {name} | skipped: {reason} | | | | |", flush=True)
 
 

@@ -4,20 +4,23 @@ HF_SLU_DATA=... python benchmarks/templates.py [coffee] [off-topic] [examples] [
 """
 
 import argparse
-from pathlib import Path
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from cached_scores import RATE, adapted, in_noise, kitchen_noise, public_data, samples_of, understand, voiced
+from common.adapting import adapted_to_domain
+from common.cache import understand
+from common.paths import EXAMPLES, public_data
+from inputs.sounds import PICOVOICE_DECIBELS, RATE, in_noise, kitchen_noise, samples_of
+from inputs.voices import voiced
 
+from hf_slu import SLUPipeline
 from hf_slu.corpora.data import load_split
-from hf_slu.corpora.domain_file import read_domain
+from hf_slu.model.loading import SpeechModel
 from hf_slu.model.recognisers import load_recogniser
 from hf_slu.text.tagged import TaggedText
-from hf_slu.text.transforms import LabelTransform
 from hf_slu.workflows.adapt import DEFAULT_BASE
-from hf_slu.workflows.fitting.lessons import Lesson
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
 SENTENCES_A_DOMAIN = 40
 OFF_TEMPLATE = (
     "a <size> medium </size> <coffeeDrink> cappuccino </coffeeDrink> please",
@@ -35,20 +38,30 @@ OFF_TEMPLATE = (
 )
 
 
-def adapted_to(path, base):
-    domain = read_domain(path, alphabet=base.tokenizer.alphabet)
-    return domain, adapted(base, Lesson.of_domain(domain, LabelTransform()))
+class Verdict(NamedTuple):
+    """Right is the intent and every labelled slot; strictly right is that, with no other slot."""
+
+    is_right: bool
+    is_strictly_right: bool
+    is_turned_away: bool
 
 
-def judge(result, intent, text):
-    """Are the intent and the labelled slots right? Is there no other slot? Was it turned away?"""
+def coffee_maker(base: SpeechModel) -> SLUPipeline:
+    return adapted_to_domain(base, public_data() / "coffee/coffee_maker.yaml")[1]
+
+
+def condition(decibels: int | None) -> str:
+    return "clean" if decibels is None else f"{decibels} dB"
+
+
+def judge(result: dict, intent: str, text: TaggedText) -> Verdict:
     said = {(concept.label, concept.value or text.words_of(concept)) for concept in text.concepts}
     found = [(concept["label"], concept["value"]) for concept in result["concepts"]]
     is_right = result["intent"] == intent and said <= set(found)
-    return is_right, is_right and len(found) == len(text.concepts), not result["accepted"]
+    return Verdict(is_right, is_right and len(found) == len(text.concepts), not result["accepted"])
 
 
-def report(title, verdicts):
+def report(title: str, verdicts: Sequence[Verdict]) -> None:
     right, strict, refused = np.sum(verdicts, axis=0)
     count = len(verdicts)
     print(
@@ -57,8 +70,8 @@ def report(title, verdicts):
     )
 
 
-def coffee(base, options):
-    _, slu = adapted_to(public_data() / "coffee/coffee_maker.yaml", base)
+def coffee(base: SpeechModel, options: argparse.Namespace) -> None:
+    slu = coffee_maker(base)
     rows = load_split(public_data() / "coffee", options.split)[: options.orders]
     orders = [(row, samples_of(row.audio)) for row in rows]
     noise = kitchen_noise()
@@ -66,15 +79,15 @@ def coffee(base, options):
     for decibels in (None, *options.decibels):
         verdicts = []
         for row, samples in orders:
-            heard = in_noise(samples, noise, decibels, row.id) if decibels else samples
+            heard = samples if decibels is None else in_noise(samples, noise, decibels, row.id)
             verdicts.append(judge(understand(slu, options.base, heard), "orderDrink", row.text))
-        report(f"coffee, {f'{decibels} dB' if decibels else 'clean'}", verdicts)
-        in_all += verdicts if decibels else []
+        report(f"coffee, {condition(decibels)}", verdicts)
+        in_all += [] if decibels is None else verdicts
     report("coffee, mean in noise", in_all)
 
 
-def off_topic(base, options):
-    _, slu = adapted_to(public_data() / "coffee/coffee_maker.yaml", base)
+def off_topic(base: SpeechModel, options: argparse.Namespace) -> None:
+    slu = coffee_maker(base)
     noise, rng = kitchen_noise(), np.random.default_rng(0)
     sounds = {
         "AN4": [samples_of(row.audio) for row in load_split(public_data() / "an4", options.split)],
@@ -90,21 +103,21 @@ def off_topic(base, options):
         print(f"{name:<24}a concept in {found} of {len(clips)} clips", flush=True)
 
 
-def wording(base, options):
+def wording(base: SpeechModel, options: argparse.Namespace) -> None:
     """Orders that no template has. The last four are not of the usual courtesy either."""
-    _, slu = adapted_to(public_data() / "coffee/coffee_maker.yaml", base)
+    slu = coffee_maker(base)
     verdicts = []
     for text in map(TaggedText.parse, OFF_TEMPLATE):
         verdicts.append(judge(result := understand(slu, options.base, voiced(text)), "orderDrink", text))
-        if options.errors and not verdicts[-1][1]:
+        if options.errors and not verdicts[-1].is_strictly_right:
             print(f"  said {text}\n  got  {result['text']}")
     report("coffee, other wording", verdicts)
 
 
-def examples(base, options):
+def examples(base: SpeechModel, options: argparse.Namespace) -> None:
     noise = kitchen_noise()
     for name in ("smart_home", "phone_bank"):
-        domain, slu = adapted_to(EXAMPLES / f"{name}.yaml", base)
+        domain, slu = adapted_to_domain(base, EXAMPLES / f"{name}.yaml")
         is_test = options.split == "test"
         sentences = list(domain.sentences(SENTENCES_A_DOMAIN if is_test else 12, seed=2 if is_test else 1))
         for decibels in (None, 6) if is_test else (6,):
@@ -112,9 +125,9 @@ def examples(base, options):
             for intent, text in sentences:
                 heard = in_noise(voiced(text), noise, decibels, str(text)) if decibels else voiced(text)
                 verdicts.append(judge(result := understand(slu, options.base, heard), intent, text))
-                if options.errors and not verdicts[-1][1]:
+                if options.errors and not verdicts[-1].is_strictly_right:
                     print(f"  said {text}\n  got  {result['text']} ({result['intent']})")
-            report(f"{name}, {f'{decibels} dB' if decibels else 'clean'}", verdicts)
+            report(f"{name}, {condition(decibels)}", verdicts)
 
 
 if __name__ == "__main__":
@@ -124,7 +137,7 @@ if __name__ == "__main__":
     parser.add_argument("--split", default="test")
     parser.add_argument("--base", default=DEFAULT_BASE)
     parser.add_argument("--orders", type=int, help="Hear only the first ones.")
-    parser.add_argument("--decibels", type=int, nargs="+", default=range(6, 25, 3))
+    parser.add_argument("--decibels", type=int, nargs="+", default=PICOVOICE_DECIBELS)
     parser.add_argument("--errors", action="store_true", help="Show the errors on synthetic speech.")
     options = parser.parse_args()
     base = load_recogniser(options.base, "en")

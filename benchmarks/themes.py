@@ -2,21 +2,21 @@
 
     HF_SLU_DATA=... python benchmarks/themes.py [snips] [slurp] [--layers]
 
-`slurp` first voices and recognises its sentences, once: see noisy_slurp.py. Times are CPU times.
+`slurp` first voices and recognises its sentences, once: see inputs/noisy_slurp.py. Times are CPU times.
 """
 
 import argparse
 import tempfile
-import time
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from cached_scores import public_data
-from noisy_slurp import transcripts
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import make_pipeline, make_union
-from sklearn.svm import LinearSVC
+from common.costs import timed
+from common.paths import public_data
+from inputs.noisy_slurp import transcripts
+from numpy.typing import ArrayLike
+from peers.svm import text_svm
 
 import hf_slu
 from hf_slu.corpora.data import load_split
@@ -33,23 +33,11 @@ OTHER_LAYERS = (
 ON_TRUE_TEXT = ("ngrams", "words", "raw", "autoencoder")
 
 
-def timed(function, *arguments):
-    start = time.process_time()
-    return function(*arguments), time.process_time() - start
-
-
-def accuracy(guesses, intents):
+def accuracy(guesses: ArrayLike, intents: ArrayLike) -> float:
     return np.mean(np.array(guesses) == np.array(intents))
 
 
-def peer(*, letters=False):
-    """scikit-learn's usual text classifier."""
-    vectorizers = [TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)]
-    vectorizers += [TfidfVectorizer(analyzer="char", ngram_range=(3, 5), sublinear_tf=True)] * letters
-    return make_pipeline(make_union(*vectorizers), LinearSVC(random_state=0))
-
-
-def snips(folder):
+def snips(folder: Path) -> None:
     data = public_data() / "snips"
     train, test = (load_split(data, split) for split in ("train", "test"))
     texts, test_texts = ([row.text.transcript for row in rows] for rows in (train, test))
@@ -64,7 +52,7 @@ def snips(folder):
             f"train-themes ({summary['method']})", accuracy(guesses, truth), seconds, len(train) / predicting
         )
     )
-    for name, model in (("words", peer()), ("words and letters", peer(letters=True))):
+    for name, model in (("words", text_svm()), ("words and letters", text_svm(letters=True))):
         _, seconds = timed(model.fit, texts, [row.intent for row in train])
         rate = len(train) / timed(model.predict, texts)[1]
         print(
@@ -72,19 +60,19 @@ def snips(folder):
         )
 
 
-def slurp(folder, methods):
+def slurp(folder: Path, methods: Sequence[str]) -> None:
     train, test = transcripts("devel"), transcripts("test")
     for name, rows in (("devel", train), ("test", test)):
         sides = ([{"text": row[column]} for row in rows] for column in ("text", "recognised"))
         print(f"SLURP {name}: {len(rows)} sentences, WER {hf_slu.score(*sides)['wer']:.1%}")
     truth = [row["intent"] for row in test]
-    figures = defaultdict(dict)
+    figures: dict[str, dict[str, float]] = defaultdict(dict)
     for column, names in (("recognised", methods), ("text", ON_TRUE_TEXT)):
         documents = [document(row, column) for row in train]
         texts = [document(row, column).text for row in test]
         for name, model in zip(names, fit_each(names, documents, seed=0), strict=True):
             figures[name][column] = accuracy(np.array(model.intents)[model.scores(texts).argmax(1)], truth)
-        model = peer().fit([row[column] for row in train], [row["intent"] for row in train])
+        model = text_svm().fit([row[column] for row in train], [row["intent"] for row in train])
         figures["scikit-learn's SVM"][column] = accuracy(model.predict([row[column] for row in test]), truth)
     print(f"{'':20}{'recognised':>12}{'true':>12}")
     for name, row in figures.items():
@@ -102,12 +90,12 @@ def slurp(folder, methods):
     )
 
 
-def document(row, column):
+def document(row: dict[str, str], column: str) -> Document:
     true, recognised = (joined([TaggedText.parse(row[name])], None) for name in ("text", "recognised"))
     return Document(row["intent"], true, recognised if column == "recognised" else None)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["snips", "slurp"])
     parser.add_argument("--layers", action="store_true", help="Read every layer of the networks too.")

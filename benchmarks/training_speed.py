@@ -15,35 +15,16 @@ from pathlib import Path
 
 import torch
 from accelerate import Accelerator
-from torch import Tensor, nn
+from peers.packed import PackedLayer
+from torch import nn
 
 from hf_slu import SLUForCTC
 from hf_slu.corpora.data import load_training_data
-from hf_slu.model.layers import BidirectionalLayer
 from hf_slu.model.loading import SpeechModel
 from hf_slu.training.corpus import Rows
 from hf_slu.training.loop import Trainer
 from hf_slu.training.plan import make_plan
 from hf_slu.training.recipe_file import read_recipe
-
-
-class PackedLayer(nn.Module):
-    """A bLSTM layer as most recipes write it."""
-
-    def __init__(self, ours: BidirectionalLayer) -> None:
-        super().__init__()
-        self.lstm = nn.LSTM(
-            ours.forwards.input_size, ours.forwards.hidden_size, batch_first=True, bidirectional=True
-        )
-        backwards = {f"{name}_reverse": weight for name, weight in ours.backwards.state_dict().items()}
-        self.lstm.load_state_dict(ours.forwards.state_dict() | backwards)
-        self.norm = nn.BatchNorm1d(ours.forwards.hidden_size)
-
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        packed = nn.utils.rnn.pack_padded_sequence(states, mask.sum(1).cpu(), True, enforce_sorted=False)
-        both, _ = self.lstm(packed)
-        summed = both._replace(data=self.norm(both.data.unflatten(1, (2, -1)).sum(1)))
-        return nn.utils.rnn.pad_packed_sequence(summed, True, total_length=states.shape[1])[0]
 
 
 class UsualTrainer(Trainer):

@@ -8,82 +8,41 @@ pooled. `--compare` needs gensim, and downloads MiniLM.
 """
 
 import argparse
-import time
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
-from cached_scores import in_noise, kitchen_noise, public_data
+from common.costs import timed
+from common.paths import public_data
+from common.word_truth import Truth
+from inputs.sounds import in_kitchen
 
 from hf_slu import SLUPipeline
 from hf_slu.confidence.cross_fitting import nce
+from hf_slu.confidence.evidence import Judged
 from hf_slu.confidence.words import WordConfidence, WordSettings
 from hf_slu.confidence.words.decoded import labelled_passages
 from hf_slu.confidence.words.embeddings import embed
 from hf_slu.confidence.words.vectors import WordVectors
 from hf_slu.corpora.data import load_split
-from hf_slu.scoring.reliability import reliability
 from hf_slu.workflows.fitting.trials import clean_trials, run_trials, trials
 
 DECIBELS = (18, 12, 6)
 EMBEDDINGS = {"CBOW": "cbow", "skip-gram": "skipgram", "MiniLM": "sentence-transformers/all-MiniLM-L6-v2"}
-RESAMPLES = 1000
 
 
-class Truth:
-    """Which test words are right. Intervals resample whole recordings, with all their noisy copies."""
-
-    def __init__(self, right, groups):
-        self.right = np.asarray(right)
-        self._groups = np.unique(groups, return_inverse=True)[1]
-        size = self._groups.max() + 1
-        self._draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), RESAMPLES)
-        print(f"\n{len(self.right)} test words, {(~self.right).sum()} wrong\n")
-        print("| Detector | NCE | Precision | Recall | Misclassified | ECE |\n|---|---|---|---|---|---|")
-
-    def _resampled(self, scores):
-        """Give the NCE and the number of misclassified words of each resample."""
-        likelihoods = np.log(np.where(self.right, scores, 1 - scores).clip(1e-7))
-        columns = (self.right, ~self.right, likelihoods, (scores >= 0.5) != self.right)
-        hits, misses, likelihood, mistakes = (self._draws @ np.bincount(self._groups, c) for c in columns)
-        entropy = -hits * np.log(hits / (hits + misses)) - misses * np.log(misses / (hits + misses))
-        return 1 + likelihood / entropy, mistakes
-
-    def report(self, name, scores):
-        flagged, (nces, mistakes) = scores < 0.5, self._resampled(scores)
-        found = (flagged & ~self.right).sum()
-        cells = (
-            name,
-            f"{nce(self.right, scores):.3f} {_interval(nces, 2)}",
-            f"{found / max(flagged.sum(), 1):.0%}",
-            f"{found / (~self.right).sum():.0%}",
-            f"{(flagged == self.right).sum()} {_interval(mistakes, 0)}",
-            f"{reliability(self.right, scores).calibration_error:.1%}",
-        )
-        print(f"| {' | '.join(cells)} |", flush=True)
-        return scores
-
-    def compare(self, name, first, second):
-        nces, mistakes = np.subtract(self._resampled(first), self._resampled(second))
-        print(f"{name}: NCE {_interval(nces, 3)}, misclassified {_interval(mistakes, 0)}")
+def truth_of(judged: Sequence[Judged]) -> Truth:
+    right = [verdict for each in judged for verdict in each.words]
+    return Truth(right, [each.group for each in judged for _ in each.words])
 
 
-def _interval(draws, decimals):
-    return "[{:.{n}f}, {:.{n}f}]".format(*np.quantile(draws, [0.025, 0.975]), n=decimals)
-
-
-def tried_in_kitchen(slu, rows):
-    clean, noise = clean_trials(slu, rows), kitchen_noise()
-    noisy = [t._replace(samples=in_noise(t.samples, noise, db, t.row.id)) for db in DECIBELS for t in clean]
-    return run_trials(slu, clean), run_trials(slu, noisy)
-
-
-def scores_of(detector, judged):
+def scores_of(detector: WordConfidence, judged: Sequence[Judged]) -> np.ndarray:
     return np.concatenate([detector.scores(each.evidence) for each in judged])
 
 
-def targets(fitting, clean, noisy):
+def compare_detectors(fitting: list[Judged], clean: list[Judged], noisy: list[Judged]) -> WordConfidence:
     test = clean + noisy
-    truth = Truth([*chain(*(each.words for each in test))], [each.group for each in test for _ in each.words])
+    truth = truth_of(test)
     truth.report(
         "Weakest letter, uncalibrated", np.array([w.probability for t in test for w in t.evidence.best.words])
     )
@@ -91,9 +50,7 @@ def targets(fitting, clean, noisy):
         method: truth.report(method, scores_of(WordConfidence.fit(fitting, WordSettings(method)), test))
         for method in ("posterior", "crf", "logistic", "network")
     }
-    began = time.process_time()
-    default = WordConfidence.fit(fitting)
-    seconds = time.process_time() - began
+    default, seconds = timed(WordConfidence.fit, fitting)
     ours = truth.report(f"default: {default.method}", scores_of(default, test))
     print(f"\nFitted on {sum(len(each.words) for each in fitting)} words in {seconds:.1f} s: {default.nce}")
     for baseline in ("posterior", "crf"):
@@ -108,12 +65,12 @@ def targets(fitting, clean, noisy):
     return default
 
 
-def comparisons(fitting, test, text):
+def compare_features(fitting: list[Judged], test: list[Judged], text: Sequence[Sequence[str]]) -> None:
     """Embeddings are compared without prosody, as in the paper."""
     labelled = labelled_passages(fitting)
-    truth = Truth([*chain(*(each.words for each in test))], [each.group for each in test for _ in each.words])
+    truth = truth_of(test)
 
-    def report(name, settings, vectors=None):
+    def report(name: str, settings: WordSettings, vectors: WordVectors | None = None) -> np.ndarray:
         return truth.report(
             name, scores_of(WordConfidence.fit_passages(labelled, settings, (), vectors), test)
         )
@@ -135,20 +92,16 @@ def comparisons(fitting, test, text):
         truth.compare(f"{name} less one-hot", scores, one_hot)
 
 
-def added_time(slu, detector, clean):
+def added_time(slu: SLUPipeline, detector: WordConfidence, clean: Sequence[Judged]) -> None:
     """Each score follows a prediction, as in use, so that it meets the same cold caches."""
     predicting = scoring = 0.0
     for evidence in (each.evidence for each in clean):
-        began = time.process_time()
-        slu(evidence.samples)
-        predicted = time.process_time()
-        detector.scores(evidence)
-        predicting = predicting + predicted - began
-        scoring = scoring + time.process_time() - predicted
+        predicting += timed(slu, evidence.samples)[1]
+        scoring += timed(detector.scores, evidence)[1]
     print(f"Scoring takes {1000 * scoring / len(clean):.2f} ms, {scoring / predicting:.1%} of a prediction")
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", choices=["an4", "coffee"])
     parser.add_argument("model")
@@ -157,10 +110,11 @@ def main():
     slu = SLUPipeline.from_pretrained(options.model)
     data = public_data() / options.corpus
     fitting = trials(slu, load_split(data, "validation"))
-    clean, noisy = tried_in_kitchen(slu, load_split(data, "test"))
-    added_time(slu, targets(fitting, clean, noisy), clean)
+    test = clean_trials(slu, load_split(data, "test"))
+    clean, noisy = run_trials(slu, test), run_trials(slu, in_kitchen(test, DECIBELS))
+    added_time(slu, compare_detectors(fitting, clean, noisy), clean)
     if options.compare:
-        comparisons(fitting, clean + noisy, [row.text.words for row in load_split(data, "train")])
+        compare_features(fitting, clean + noisy, [row.text.words for row in load_split(data, "train")])
 
 
 if __name__ == "__main__":

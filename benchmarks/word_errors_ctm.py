@@ -9,16 +9,19 @@ detector is fitted on its hypotheses for the other half, and scored on the test 
 
 import re
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from cached_scores import CACHE, RATE, public_data, samples_of
-from word_errors import Truth
+from common.paths import CACHE, public_data
+from common.word_truth import Truth
+from inputs.sounds import RATE, samples_of
 
 import hf_slu
 from hf_slu.confidence.cross_fitting import nce
 from hf_slu.corpora.manifest import read_manifest
 from hf_slu.corpora.nist import read_ctm
+from hf_slu.corpora.utterance import Utterance
 from hf_slu.decoding.arpa import write_arpa
 from hf_slu.decoding.kneser_ney import estimate
 from hf_slu.workflows.word_errors.recognised import read_recognised
@@ -34,7 +37,7 @@ DETECTORS = {
 _FRAME_SECONDS = 0.01
 
 
-def recognise(rows, name, arpa):
+def recognise(rows: Sequence[Utterance], name: str, arpa: Path) -> None:
     """Write NAME.ctm, and the reference NAME.stm."""
     from pocketsphinx import Decoder
 
@@ -57,7 +60,7 @@ def recognise(rows, name, arpa):
     (FOLDER / f"{name}.ctm").write_text("".join(heard))
 
 
-def prepare():
+def prepare() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     train, test = (read_manifest(public_data() / "an4" / f"{split}.jsonl") for split in ("train", "test"))
     for_text, for_fitting = train[: len(train) // 2], train[len(train) // 2 :]
@@ -67,7 +70,7 @@ def prepare():
     recognise(test, "test", FOLDER / "bigrams.arpa")
 
 
-def main():
+def main() -> None:
     if not (FOLDER / "test.ctm").exists():
         prepare()
     audio, reference = public_data() / "an4", FOLDER / "test.stm"

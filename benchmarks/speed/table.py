@@ -17,9 +17,9 @@ class Row(NamedTuple):
     command: str = ""
     peer: str = ""
 
-    def __str__(self):
+    def __str__(self) -> str:
         return f"| {' | '.join(self)} |"
 
 
-def seconds(value):
+def seconds(value: float) -> str:
     return f"{value:.2g} s" if value < 1 else f"{value:.1f} s"

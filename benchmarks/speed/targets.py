@@ -1,25 +1,29 @@
 """The speed targets: throughput, what int8 costs, flat memory, and a cold start."""
 
 import sys
+from collections.abc import Iterator
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 import soundfile
+from common.paths import HF_SLU
+from peers.packed import UsualCode
 from transformers import pipeline
 
 import hf_slu
+from hf_slu import SLUPipeline
 from hf_slu.corpora.data import load_split
 from hf_slu.inference.pipeline import TASK
 from hf_slu.workflows.adapt import DEFAULT_BASE
 from speed.table import Row, Skipped, seconds
-from speed.usual import UsualCode
-from speed.workbench import HF_SLU
+from speed.workbench import Workbench
 
 MANY_ORDERS, FEW_ORDERS, ADAPTED_ORDERS = 48, 5, 8
 STARTS = 3
 
 
-def setup(bench):
+def setup(bench: Workbench) -> list[Row]:
     """Make the slow things, so that a later run only measures."""
     bench.in_int8(bench.small_model)
     bench.in_int8(bench.thesis_model)
@@ -28,17 +32,17 @@ def setup(bench):
     return []
 
 
-def _orders(bench, count):
+def _orders(bench: Workbench, count: int) -> tuple[list[Path], str]:
     """Give real recordings, and their description."""
     files = [row.audio.file for row in load_split(bench.coffee_data, "test")][: bench.scaled(count)]
     return files, f"{len(files)} orders, {sum(soundfile.info(file).duration for file in files):.0f} s"
 
 
-def _against(ours, theirs):
+def _against(ours: float, theirs: float) -> str:
     return f"{seconds(ours)}, **{theirs / ours:.1f}×**"
 
 
-def _thesis_rivals(bench, warm_up):
+def _thesis_rivals(bench: Workbench, warm_up: Path) -> tuple[UsualCode, dict[str, SLUPipeline]]:
     """Give the usual code, and our pipelines, once sure that it computes what they do."""
     usual = UsualCode(bench.thesis_model)
     ours = {
@@ -51,7 +55,7 @@ def _thesis_rivals(bench, warm_up):
     return usual, ours
 
 
-def many_files(bench):
+def many_files(bench: Workbench) -> Iterator[Row]:
     files, heard = _orders(bench, MANY_ORDERS)
     usual, ours = _thesis_rivals(bench, files[0])
     theirs = bench.time(usual, files)
@@ -60,7 +64,7 @@ def many_files(bench):
         yield Row(f"{name}, many files", heard, pipeline=result, peer=f"packed: {seconds(theirs)}")
 
 
-def sorted_peer(bench):
+def sorted_peer(bench: Workbench) -> Iterator[Row]:
     """The usual code does better when its user sorts the files by length."""
     files, heard = _orders(bench, MANY_ORDERS)
     usual, _ = _thesis_rivals(bench, files[0])
@@ -68,7 +72,7 @@ def sorted_peer(bench):
     yield Row("The peer, given sorted files", heard, peer=f"packed: {seconds(theirs)}")
 
 
-def one_clip(bench):
+def one_clip(bench: Workbench) -> Iterator[Row]:
     files, heard = _orders(bench, FEW_ORDERS)
     usual, ours = _thesis_rivals(bench, files[0])
     theirs = bench.time(usual, files, batch_size=1)
@@ -77,13 +81,13 @@ def one_clip(bench):
         yield Row(f"{name}, one clip at a time", heard, pipeline=result, peer=f"packed: {seconds(theirs)}")
 
 
-def _adapted(bench):
+def _adapted(bench: Workbench) -> Path:
     base = bench.base or DEFAULT_BASE
     domain = bench.coffee_data / "coffee_maker.yaml"
     return bench.made(base.replace("/", "-"), lambda path: hf_slu.adapt(domain, path, base=base))
 
 
-def adapted(bench):
+def adapted(bench: Workbench) -> Iterator[Row]:
     """The stock pipeline is given samples, since it cannot read files without ffmpeg. It only transcribes."""
     files, heard = _orders(bench, ADAPTED_ORDERS)
     base = bench.base or DEFAULT_BASE
@@ -97,7 +101,7 @@ def adapted(bench):
     yield Row(what, heard, pipeline=_against(*times), peer=f"stock pipeline: {seconds(times[1])}")
 
 
-def int8_cost(bench):
+def int8_cost(bench: Workbench) -> Iterator[Row]:
     if not bench.coffee:
         raise Skipped("name the models with --coffee")
     for model in bench.coffee:
@@ -112,11 +116,11 @@ def int8_cost(bench):
         yield Row(f"CVER of {model.name} in int8", f"{len(exact)} orders", result, peer=f"float: {theirs}")
 
 
-def _long_inputs(bench):
+def _long_inputs(bench: Workbench) -> list[tuple[str, Path]]:
     files = [file for _, file in bench.turns]
 
-    def recording(minutes):
-        def write(path):
+    def recording(minutes: int) -> tuple[str, Path]:
+        def write(path: Path) -> None:
             with soundfile.SoundFile(path, "w", soundfile.info(files[0]).samplerate, 1) as sound:
                 for file in cycle(files):
                     sound.write(np.pad(soundfile.read(file)[0], (0, sound.samplerate // 2)))
@@ -125,7 +129,7 @@ def _long_inputs(bench):
 
         return f"one recording, {minutes} min", bench.made(f"{minutes}-minutes.flac", write)
 
-    def short_clips(count):
+    def short_clips(count: int) -> tuple[str, Path]:
         shortest = cycle(sorted(files, key=lambda file: file.stat().st_size)[: len(files) // 4])
         rows = [{"id": str(number), "audio": next(shortest)} for number in range(count)]
         return f"{count:,} short clips", bench.manifest(f"short-{count}", rows)
@@ -137,7 +141,9 @@ def _long_inputs(bench):
     ]
 
 
-def flat_memory(bench, what="Memory, small model", model=None):
+def flat_memory(
+    bench: Workbench, what: str = "Memory, small model", model: Path | None = None
+) -> Iterator[Row]:
     least = None
     for name, path in _long_inputs(bench):
         command = ("predict", model or bench.small_model, path, "--output", bench.fresh("out.jsonl"))
@@ -146,11 +152,11 @@ def flat_memory(bench, what="Memory, small model", model=None):
         yield Row(what, name, command=f"{seconds(time)}; {megabytes:.0f} MB, **{megabytes / least:.2f}×**")
 
 
-def thesis_memory(bench):
+def thesis_memory(bench: Workbench) -> Iterator[Row]:
     return flat_memory(bench, "Memory, thesis network", bench.thesis_model)
 
 
-def cold_start(bench):
+def cold_start(bench: Workbench) -> Iterator[Row]:
     ours = (HF_SLU, "predict", bench.small_model, bench.turns[0][1])
     theirs = (sys.executable, "-c", "from transformers import pipeline")
     ours, theirs = np.min([[bench.run(*each)[0] for each in (ours, theirs)] for _ in range(STARTS)], axis=0)

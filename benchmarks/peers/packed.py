@@ -1,30 +1,54 @@
-"""The peer: our network as most PyTorch recipes write and run it, with packed sequences."""
+"""Our network as most PyTorch recipes write and run it, with packed sequences."""
+
+from collections.abc import Sequence
+from pathlib import Path
 
 import soundfile
 import torch
-from torch import nn
-from training_speed import PackedLayer
+from torch import Tensor, nn
 
-from hf_slu.decoding.greedy import decode_greedily
+from hf_slu.decoding.decoder import Decoder
+from hf_slu.decoding.greedy import FrameScores, decode_greedily
 from hf_slu.model.feature_extraction import pad
-from hf_slu.model.layers import length_mask
+from hf_slu.model.layers import BidirectionalLayer, length_mask
 from hf_slu.model.loading import SpeechModel
+from hf_slu.text.tagged import TaggedText
 
 BATCH_SIZE = 16
+
+
+class PackedLayer(nn.Module):
+    """A bLSTM layer as most recipes write it."""
+
+    def __init__(self, ours: BidirectionalLayer) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(
+            ours.forwards.input_size, ours.forwards.hidden_size, batch_first=True, bidirectional=True
+        )
+        backwards = {f"{name}_reverse": weight for name, weight in ours.backwards.state_dict().items()}
+        self.lstm.load_state_dict(ours.forwards.state_dict() | backwards)
+        self.norm = nn.BatchNorm1d(ours.forwards.hidden_size)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        packed = nn.utils.rnn.pack_padded_sequence(states, mask.sum(1).cpu(), True, enforce_sorted=False)
+        both, _ = self.lstm(packed)
+        summed = both._replace(data=self.norm(both.data.unflatten(1, (2, -1)).sum(1)))
+        return nn.utils.rnn.pad_packed_sequence(summed, True, total_length=states.shape[1])[0]
 
 
 class UsualCode:
     """It shares our weights and features. Without a `search`, it decodes greedily."""
 
-    def __init__(self, folder, search=None):
-        self.model, self.search = SpeechModel.load(folder), search
+    def __init__(self, folder: Path) -> None:
+        self.model = SpeechModel.load(folder)
+        self.search: Decoder | None = None
         network = self.model.network
         self.norms = [_plain(nn.BatchNorm2d(norm.num_features), norm) for norm in network.front_end.norms]
         self.layers = [PackedLayer(layer).eval() for layer in network.layers]
         for usual, ours in zip(self.layers, network.layers, strict=True):
             _plain(usual.norm, ours.norm)
 
-    def __call__(self, files, batch_size=BATCH_SIZE):
+    def __call__(self, files: Sequence[Path], batch_size: int = BATCH_SIZE) -> list[TaggedText]:
         symbols = self.model.tokenizer.symbols
         depth = self.model.network.config.max_depth
         texts = []
@@ -37,7 +61,7 @@ class UsualCode:
         return texts
 
     @torch.inference_mode()
-    def frame_scores(self, files):
+    def frame_scores(self, files: Sequence[Path]) -> list[FrameScores]:
         network = self.model.network
         extract = self.model.feature_extractor.extract
         features, mask = pad([extract(soundfile.read(file, dtype="float32")[0]) for file in files])
@@ -54,6 +78,6 @@ class UsualCode:
         return [each[:length] for each, length in zip(scores, lengths.tolist(), strict=True)]
 
 
-def _plain(norm, ours):
+def _plain(norm: nn.Module, ours: nn.Module) -> nn.Module:
     norm.load_state_dict(ours.state_dict())
     return norm.eval()

@@ -1,0 +1,1 @@
+"""The recordings and texts that the benchmarks measure on."""

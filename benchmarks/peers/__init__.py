@@ -1,0 +1,1 @@
+"""The other systems that the benchmarks compare with."""
