@@ -74,6 +74,11 @@ def slurp(folder: Path, methods: Sequence[str]) -> None:
             figures[name][column] = accuracy(np.array(model.intents)[model.scores(texts).argmax(1)], truth)
         model = text_svm().fit([row[column] for row in train], [row["intent"] for row in train])
         figures["scikit-learn's SVM"][column] = accuracy(model.predict([row[column] for row in test]), truth)
+    both = [(row[column], row["intent"]) for row in train for column in ("text", "recognised")]
+    model = text_svm(letters=True).fit(*zip(*both, strict=True))
+    figures["SVM, letters, both"]["recognised"] = accuracy(
+        model.predict([row["recognised"] for row in test]), truth
+    )
     print(f"{'':20}{'recognised':>12}{'true':>12}")
     for name, row in figures.items():
         print(f"{name:20}" + "".join(f"{figure:12.1%}" for figure in row.values()), flush=True)

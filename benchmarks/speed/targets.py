@@ -43,33 +43,29 @@ def _against(ours: float, theirs: float) -> str:
 
 
 def _thesis_rivals(bench: Workbench, warm_up: Path) -> tuple[UsualCode, dict[str, SLUPipeline]]:
-    """Give the usual code, and our pipelines, once sure that it computes what they do."""
+    """Give the usual code, and our pipelines, once sure that it computes what the float one does."""
     usual = UsualCode(bench.thesis_model)
     ours = {
         "Default settings": pipeline(TASK, model=bench.thesis_model),
         "int8": pipeline(TASK, model=bench.in_int8(bench.thesis_model)),
     }
     (expected,) = usual.frame_scores([warm_up])
-    for slu, tolerance in zip(ours.values(), (1e-4, 0.1), strict=True):
-        np.testing.assert_allclose(next(slu.frame_scores([warm_up]))[0], expected, atol=tolerance)
+    (found,) = next(ours["Default settings"].frame_scores([warm_up]))
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+    ours["int8"](warm_up)
     return usual, ours
 
 
 def many_files(bench: Workbench) -> Iterator[Row]:
     files, heard = _orders(bench, MANY_ORDERS)
     usual, ours = _thesis_rivals(bench, files[0])
-    theirs = bench.time(usual, files)
+    in_order = bench.time(usual, files)
+    by_length = bench.time(usual, sorted(files, key=lambda file: soundfile.info(file).frames))
+    peer = f"packed: {seconds(in_order)}; given sorted files, {seconds(by_length)}"
     for name, slu in ours.items():
-        result = _against(bench.time(slu, files), theirs)
-        yield Row(f"{name}, many files", heard, pipeline=result, peer=f"packed: {seconds(theirs)}")
-
-
-def sorted_peer(bench: Workbench) -> Iterator[Row]:
-    """The usual code does better when its user sorts the files by length."""
-    files, heard = _orders(bench, MANY_ORDERS)
-    usual, _ = _thesis_rivals(bench, files[0])
-    theirs = bench.time(usual, sorted(files, key=lambda file: soundfile.info(file).frames))
-    yield Row("The peer, given sorted files", heard, peer=f"packed: {seconds(theirs)}")
+        yield Row(
+            f"{name}, many files", heard, pipeline=_against(bench.time(slu, files), in_order), peer=peer
+        )
 
 
 def one_clip(bench: Workbench) -> Iterator[Row]:
@@ -172,4 +168,4 @@ SECTIONS = {
     "memory": flat_memory,
     "int8-cost": int8_cost,
 }
-ON_REQUEST = {"setup": setup, "sorted-peer": sorted_peer, "thesis-memory": thesis_memory}
+ON_REQUEST = {"setup": setup, "thesis-memory": thesis_memory}

@@ -13,7 +13,8 @@ from hf_slu.errors import SLUError
 
 Samples = NDArray[np.float32]
 
-MAX_CHANNELS = 16
+MAX_CHANNELS = 64
+_MAX_ARRAY_CHANNELS = 16  # With more, an array is likelier to hold features than sound.
 RATES = range(1_000, 768_001)
 
 
@@ -27,6 +28,8 @@ class Audio:
     def __post_init__(self) -> None:
         if self.rate not in RATES:
             raise SLUError(f"the sample rate must be from {RATES[0]} to {RATES[-1]} Hz, not {self.rate}")
+        if len(self.samples) > MAX_CHANNELS:
+            raise SLUError(f"audio may have at most {MAX_CHANNELS} channels, not {len(self.samples)}")
         if not np.isfinite(self.samples).all():
             raise SLUError("the audio holds NaN or infinite samples")
 
@@ -84,9 +87,13 @@ def _channels_first(samples: Samples) -> Samples:
         return samples[np.newaxis]
     if samples.size == 0:
         return samples.reshape(1, 0)
-    if samples.ndim != 2 or min(samples.shape) > MAX_CHANNELS or samples.shape[0] == samples.shape[1] > 1:
+    if (
+        samples.ndim != 2
+        or min(samples.shape) > _MAX_ARRAY_CHANNELS
+        or samples.shape[0] == samples.shape[1] > 1
+    ):
         raise SLUError(
             f"cannot tell time from channels in an array of shape {samples.shape}; "
-            f"give (time,), (time, channels) or (channels, time), with at most {MAX_CHANNELS} channels"
+            f"give (time,), (time, channels) or (channels, time), with at most {_MAX_ARRAY_CHANNELS} channels"
         )
     return samples if samples.shape[0] <= samples.shape[1] else samples.T

@@ -13,13 +13,23 @@ import charset_normalizer
 from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
 
+MAX_BYTES = 2 * 10**9
+
 
 def read_text(path: PathLike) -> str:
     """Read a file saved as UTF-8, UTF-16 or Windows-1252, with any line ends."""
-    return decode(read_bytes(path), path)
+    with _opened(path) as file:
+        if file.seekable():  # Seeking also measures a compressed file, without holding its content.
+            file.seek(MAX_BYTES)
+            if file.read(1):
+                raise SLUError(
+                    f"{path}: a text file may hold at most {MAX_BYTES / 1e9:g} GB; cut it in parts"
+                )
+            file.seek(0)
+        return decode(file.read(), path)
 
 
-def read_bytes(path: PathLike, size: int = -1) -> bytes:
+def first_bytes(path: PathLike, size: int) -> bytes:
     with _opened(path) as file:
         return file.read(size)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hf_slu.corpora.text_files import read_bytes, utf8_lines
+from hf_slu.corpora.text_files import first_bytes, utf8_lines
 from hf_slu.decoding.kneser_ney import MAX_ORDER
 from hf_slu.decoding.ngrams import END, NEVER, NGRAM, START, UNKNOWN, NgramModel, Records
 from hf_slu.errors import SLUError, located
@@ -47,7 +47,7 @@ def _lines(model: NgramModel, ngrams: Records, size: int) -> Iterator[str]:
 
 
 def is_arpa(path: Path) -> bool:
-    return suffix_of(path) == ".arpa" or b"\\data\\" in read_bytes(path, _LONGEST_PREAMBLE)
+    return suffix_of(path) == ".arpa" or b"\\data\\" in first_bytes(path, _LONGEST_PREAMBLE)
 
 
 def read_arpa(path: PathLike) -> NgramModel:

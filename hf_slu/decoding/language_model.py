@@ -57,8 +57,8 @@ class Topic(NamedTuple):
     counts `topic_doubt` times more, since what a network writes without conviction is seldom what was said.
 
     The domain's reading gets back `topic_filler` for each run of fillers, since a hesitation changes no
-    topic, and pays `topic_vague` if it has only numbers and courtesy. More than `topic_share` of its letters
-    must be in words that the domain knows.
+    topic, and pays `topic_vague` if the domain knows no word of it but numbers and courtesy. More than
+    `topic_share` of its letters must be in words that the domain knows.
     """
 
     topic_threshold: float = 0.0

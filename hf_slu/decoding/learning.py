@@ -14,8 +14,14 @@ from hf_slu.decoding.classes import NUMBER_CLASS, WORDS, WordClass
 from hf_slu.decoding.kneser_ney import estimate
 from hf_slu.decoding.language_model import LanguageModel, Topic, Weights, closer_tokens, opener_token
 from hf_slu.decoding.ngrams import NEVER, START, NgramModel
-from hf_slu.decoding.presets import FOR_EXAMPLES, FOR_TEMPLATES, FOR_TEMPLATES_IN_SUBWORDS
+from hf_slu.decoding.presets import (
+    FOR_EXAMPLES,
+    FOR_TEMPLATES,
+    FOR_TEMPLATES_IN_SUBWORDS,
+    WITHOUT_BARE_NUMBERS,
+)
 from hf_slu.errors import SLUError
+from hf_slu.model.tokenization import is_marker
 from hf_slu.text.courtesy import Courtesy
 from hf_slu.text.domain import Domain, SlotValues
 from hf_slu.text.number_grammar import find_numbers, grammar
@@ -149,7 +155,18 @@ class Material:
             _without(slots.difference(*group), estimate(group, order, prune, vocabulary)) for group in groups
         ]
         ngrams = list(map(_kept_to_templates, ngrams)) if self.is_complete else ngrams
-        return _adapted(LanguageModel(ngrams, self.classes, self.nestings), self.is_complete, has_subwords)
+        model = _adapted(LanguageModel(ngrams, self.classes, self.nestings), self.is_complete, has_subwords)
+        return (
+            model if self.is_complete or self._has_bare_numbers else model.with_settings(WITHOUT_BARE_NUMBERS)
+        )
+
+    @property
+    def _has_bare_numbers(self) -> bool:
+        """Whether some sentence is only numbers, or a value that may be one, as an answer often is."""
+        numbers = frozenset().union(*(each.words for each in self.classes if each.is_common))
+        bare = numbers | {each.token for each in self.classes if not numbers.isdisjoint(each.words)}
+        sentences = chain.from_iterable(self.sentences.values())
+        return any(all(token in bare or is_marker(token) for token in each) for each in sentences if each)
 
 
 def imported_model(

@@ -35,8 +35,9 @@ FOR_EXAMPLES = {
     "unknown_penalty": -3.0,
     "filler_penalty": 8.0,
     "topic_threshold": -1.5,
-    "topic_letter": 0.55,
+    "topic_letter": 0.5,
     "topic_common": 1.0,
-    "topic_vague": 2.0,
     "topic_share": 0.15,
 }
+# If every example says what its numbers are for, a bare number or date is of another topic.
+WITHOUT_BARE_NUMBERS = {"topic_vague": 30.0}

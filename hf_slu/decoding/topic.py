@@ -1,5 +1,6 @@
 """Whether speech is about a domain at all."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from scipy.special import expit
@@ -28,10 +29,12 @@ class TopicJudge:
         """
         own_score = self._score_as_any_speech(own, topic)
         lead = found.score + topic.topic_filler * fillers - own_score - topic.topic_threshold
-        if self._common_words.issuperset(found.text.words):
+        known, unknown = self._known_and_unknown(found)
+        if self._common_words.issuperset(known):
             lead -= topic.topic_vague
-        is_heard = 0 < _letters(found) <= _MOST_LETTERS_FOR_ONE_HEARD * _letters(own)
-        on_topic = float(expit(lead)) if is_heard and self._known_share(found) > topic.topic_share else 0.0
+        is_heard = 0 < _letters(found.text.words) <= _MOST_LETTERS_FOR_ONE_HEARD * _letters(own.text.words)
+        known_share = _letters(known) / max(_letters([*known, *unknown]), 1)
+        on_topic = float(expit(lead)) if is_heard and known_share > topic.topic_share else 0.0
         if (found := replace(found, on_topic=on_topic)).is_off_topic:
             return Hypothesis(TaggedText(own.text.words), own.words, own_score, on_topic=on_topic)
         return found
@@ -40,26 +43,23 @@ class TopicJudge:
         spared = sum(max(len(word) - _SHORT_WORD, 0) for word in own.text.words if word in self._common_words)
         return (
             own.score * (1 + topic.topic_doubt)
-            - topic.topic_letter * _letters(own)
+            - topic.topic_letter * _letters(own.text.words)
             + topic.topic_common * spared
         )
 
-    def _known_share(self, hypothesis: Hypothesis) -> float:
-        """Give the share of its letters that are in words of the domain. Courtesy counts for neither side."""
+    def _known_and_unknown(self, hypothesis: Hypothesis) -> tuple[list[str], list[str]]:
+        """Tell the domain's words from the others. Courtesy is of neither kind."""
         closed = (concept for concept in hypothesis.text.concepts if concept.label not in self._open_labels)
         in_values = {index for concept in closed for index in range(concept.start, concept.stop)}
-        known = unknown = 0
+        known, unknown = [], []
         for index, (word, _, _, _, is_filler) in enumerate(hypothesis.words):
-            if (
-                (index in in_values and not is_filler)
-                or word in self._vocabulary
-                or word in self._value_words
-            ):
-                known += len(word)
+            is_value = (index in in_values and not is_filler) or word in self._value_words
+            if is_value or word in self._vocabulary:
+                known.append(word)
             elif word not in self._common_words:
-                unknown += len(word)
-        return known / max(known + unknown, 1)
+                unknown.append(word)
+        return known, unknown
 
 
-def _letters(hypothesis: Hypothesis) -> int:
-    return sum(map(len, hypothesis.text.words))
+def _letters(words: Iterable[str]) -> int:
+    return sum(map(len, words))

@@ -28,6 +28,7 @@ from hf_slu.workflows.fitting.lessons import Lesson, check_spelling
 logger = logging.getLogger(__name__)
 
 _MOST_WORDS_TRIED_TWICE = 2_000_000
+_OF_THE_TEXT = ("unknown_penalty", "topic_vague")  # Settings that follow from the text, not from the network.
 
 
 @dataclass(frozen=True)
@@ -136,4 +137,6 @@ def _inheriting(model: LanguageModel, old: LanguageModel, speech: SpeechModel) -
         model = replace(model, nestings=model.nestings | old.nestings)
     if (old.topic is None, old.is_open) != (model.topic is None, model.is_open):
         return model
-    return model.with_settings(old.settings | {"unknown_penalty": model.weights.unknown_penalty})
+    return model.with_settings(
+        {name: value for name, value in old.settings.items() if name not in _OF_THE_TEXT}
+    )
