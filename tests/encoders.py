@@ -1,5 +1,7 @@
 """Speech encoders of the real architectures, tiny and with random weights."""
 
+import json
+
 import torch
 import transformers as hf
 
@@ -39,3 +41,9 @@ def save_encoder(kind, folder):
     model.save_pretrained(folder)
     extractor.save_pretrained(folder)
     return model.eval(), extractor
+
+
+def save_alphabet(symbols, folder):
+    """Make the saved network a recogniser, with a tokenizer of wav2vec 2.0's kind."""
+    (folder / "vocab.json").write_text(json.dumps({symbol: number for number, symbol in enumerate(symbols)}))
+    hf.Wav2Vec2CTCTokenizer(str(folder / "vocab.json")).save_pretrained(folder)

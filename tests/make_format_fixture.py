@@ -12,7 +12,7 @@ import soundfile
 
 import hf_slu
 from hf_slu.files import new_folder
-from tones import NETWORK, read_rows, voice, write_corpus, write_rows
+from tones import RECIPE, read_rows, voice, write_corpus, write_rows
 
 RATE = 8000
 SAID = {
@@ -27,9 +27,7 @@ def make_models(kept, scratch):
     for manifest in data.glob("*.jsonl"):
         rows = read_rows(manifest)
         write_rows(manifest, [row | {"intent": "eat" if "<meal>" in row["text"] else "go"} for row in rows])
-    augmentation = {"speed": 0, "time_masks": 0, "frequency_masks": 0, "joined": 0.4, "silence": 0.05}
-    stage = {"epochs": 24, "batch_size": 4, "learning_rate": 0.01, "augmentation": augmentation}
-    hf_slu.train({"network": NETWORK, "stages": [stage]}, data=data, output=kept / "model")
+    hf_slu.train(RECIPE, data=data, output=kept / "model")
     shutil.rmtree(kept / "model" / "training")
     hf_slu.train_tagger(data, kept / "tagger")
     hf_slu.train_themes(data, kept / "themes")

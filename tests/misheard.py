@@ -18,13 +18,13 @@ def passage(rng, trace, size=8):
         posteriors[:-1] += 4 * right[1:] - 2
     starts = 0.3 * np.arange(size)
     ends = starts + np.where(right | (trace != "duration"), 0.25, 0.1) + rng.uniform(0, 0.03, size)
-    sound = tones(np.where(right, 120, 200)) if trace == "pitch" else NO_SOUND
+    sound = hum(np.where(right, 120, 200)) if trace == "pitch" else NO_SOUND
     tags = {"pos": np.where(right, "NOUN", "X").tolist()} if trace == "tag" else {}
     governors = np.where(right, "apple", "mango").tolist() if trace == "governor" else ()
     return Passage(words, starts, ends, posteriors, sound, RATE, {}, tags, governors), right.tolist()
 
 
-def tones(pitches, seconds=0.3):
+def hum(pitches, seconds=0.3):
     return 0.3 * np.sin(2 * np.pi * np.repeat(pitches, round(seconds * RATE)).cumsum() / RATE).astype("f4")
 
 

@@ -1,9 +1,11 @@
-"""Running `hf-slu` inside the test's process, which saves importing Transformers again."""
+"""Ways to run the package: as a command, in a new process, and on two threads."""
 
 import io
 import json
 import logging
-from contextlib import redirect_stderr, redirect_stdout
+import subprocess
+import sys
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import NamedTuple
 from unittest import mock
 
@@ -19,6 +21,7 @@ class Run(NamedTuple):
 
 
 def hf_slu_command(*arguments):
+    """Run `hf-slu` inside the test's process, which saves importing Transformers again."""
     with (
         mock.patch.object(logging.getLogger("hf_slu"), "handlers", []),
         redirect_stdout(io.StringIO()) as output,
@@ -29,3 +32,23 @@ def hf_slu_command(*arguments):
     return Run(
         stopped.value.code, [json.loads(line) for line in output.getvalue().splitlines()], errors.getvalue()
     )
+
+
+def run_python(code, *arguments, **options):
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@contextmanager
+def on_two_threads():
+    """As users have, here and in new processes. The suite itself runs on one."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        with mock.patch.dict("os.environ", OMP_NUM_THREADS="2"):
+            yield
+    finally:
+        torch.set_num_threads(threads)

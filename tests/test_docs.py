@@ -1,17 +1,15 @@
 import doctest
 import re
 import shutil
-from pathlib import Path
 
-import numpy as np
 import pytest
 import soundfile
 import yaml
 
+from folders import ROOT
 from hf_slu.training.recipe_file import read_recipe
-from tones import RATE, voice
+from tones import RATE, SPEECH, call, voice
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -20,13 +18,11 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def readers_folder(tone_model, tmp_path, monkeypatch):
+def readers_folder(model, metric_cache, tmp_path, monkeypatch):
     """What the examples take for granted: a model, and two recordings."""
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(tone_model, "model")
-    order, agent = voice("do rome an ale")[0], voice("bern", lead=2.5)[0]
-    soundfile.write("order.wav", order, RATE)
-    soundfile.write("call.wav", np.stack([np.pad(order, (0, len(agent) - len(order))), agent], axis=1), RATE)
+    soundfile.write("order.wav", SPEECH, RATE)
+    soundfile.write("call.wav", call(SPEECH, voice("bern", lead=2.5)[0]), RATE)
 
 
 @pytest.mark.parametrize(

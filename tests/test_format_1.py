@@ -12,6 +12,7 @@ import datasets
 import pytest
 
 import hf_slu
+from folders import change_json
 from running import hf_slu_command
 from tones import read_rows, write_rows
 
@@ -55,8 +56,7 @@ def test_the_text_models_give_their_results(tmp_path):
 @pytest.mark.parametrize("kind", ["model", "tagger", "themes"])
 def test_a_newer_format_is_refused_by_name(tmp_path, kind):
     folder = shutil.copytree(KEPT / kind, tmp_path / kind)
-    config = json.loads((folder / "config.json").read_text())
-    (folder / "config.json").write_text(json.dumps(config | {"format_version": 2}))
+    change_json(folder / "config.json", format_version=2)
     for command in (["predict", folder, KEPT / "corpus"], ["publish", folder, "a/b", "--dry-run"]):
         run = hf_slu_command(*command)
         assert run.status == 2 and f"{folder}: this model has format version 2" in run.errors

@@ -14,6 +14,11 @@ MEALS = {"bread": "BREAD", "melon": "MELON", "ale": "BEER"}
 FILLERS = ["do", "an", "be"]
 
 NETWORK = {"num_mel_bins": 20, "conv_channels": 4, "hidden_size": 48, "num_hidden_layers": 1, "dropout": 0}
+_AUGMENTATION = {"speed": 0, "time_masks": 0, "frequency_masks": 0, "joined": 0.4, "silence": 0.05}
+RECIPE = {
+    "network": NETWORK,
+    "stages": [{"epochs": 24, "batch_size": 4, "learning_rate": 0.01, "augmentation": _AUGMENTATION}],
+}
 TINY = [
     "network.hidden_size=8",
     "network.num_hidden_layers=1",
@@ -34,6 +39,16 @@ def voice(text, rate=RATE, lead=0.2):
         times.append((start, sum(map(len, pieces)) / rate))
         pieces.append(np.zeros(round(PAUSE_SECONDS * rate)))
     return np.concatenate(pieces).astype(np.float32), times
+
+
+TEXT = "do <place> rome </place> an <meal> ale </meal>"
+SPEECH, TIMES = voice(TEXT)
+
+
+def call(*sides):
+    """One channel for each side, as long as the longest."""
+    length = max(map(len, sides))
+    return np.stack([np.pad(side, (0, length - len(side))) for side in sides], axis=1)
 
 
 def sentence(rng):

@@ -14,7 +14,7 @@ from hf_slu.analysis.ledgers import System
 from hf_slu.analysis.mistakes import Cause
 from hf_slu.workflows.score.manifests import ManifestScorer
 from hf_slu.workflows.score.rows import pair_rows, read_rows
-from tagged_strategies import quick, well_formed
+from tagged_strategies import well_formed
 
 TRIP = "to <city> new york </city> <day> monday </day> please"
 STAR_MODE = {"label_transform": {"star": True}}
@@ -110,7 +110,7 @@ def test_words_under_a_star_are_not_called_misheard(prediction, expected):
     assert causes(TRIP, {"text": prediction, **STAR_MODE}) == expected
 
 
-@settings(quick, max_examples=50)
+@settings(max_examples=50)
 @given(st.lists(st.tuples(well_formed(), well_formed(), well_formed()), min_size=1, max_size=3))
 def test_counts_are_those_of_score(rows):
     references, predictions, others = ([*side, TRIP] for side in zip(*rows, strict=True))

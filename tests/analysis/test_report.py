@@ -1,7 +1,5 @@
 import base64
 import io
-import subprocess
-import sys
 
 import lxml.html
 import numpy as np
@@ -59,7 +57,7 @@ def test_the_largest_cause_comes_first(report):
     assert "hf-slu lm" in texts(page, "//*[@class='remedy']/code")
 
 
-def test_no_error_at_all(report):
+def test_with_no_error_there_is_nothing_to_fix(report):
     page = report(ORDERS, ORDERS, ORDERS)
     assert findings(page) == ["Nothing to fix here"]
     assert sections(page) == ["summary", "changes", "concepts", "scores"]
@@ -77,7 +75,7 @@ def test_plain_transcripts_are_analysed_by_word(report):
     assert "concept" not in page.get_element_by_id("summary").text_content().lower()
 
 
-def test_intents_alone(report):
+def test_intents_alone_get_their_confusions_and_calibration(report):
     said = [{"text": "hello", "intent": intent} for intent in ("buy", "buy", "sell")]
     heard = [{"intent": intent, "score": 0.5} for intent in ("sell", "buy", None)]
     page = report(said, heard, [{"intent": "buy"}] * 3)
@@ -158,16 +156,11 @@ def test_mistakes_are_named_and_nothing_is_written(sources, options, message, tm
     assert not list(tmp_path.iterdir())
 
 
-def test_torch_is_not_imported_without_a_model(tmp_path):
-    code = "import sys, hf_slu; hf_slu.report(['<a> b >'], ['c']); sys.exit('torch' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
-
-
-def test_the_model_adds_a_map_and_a_probe_of_each_layer(report, tone_model, tone_corpus):
+def test_the_model_adds_a_map_and_a_probe_of_each_layer(report, tone_model, tone_corpus, tmp_path):
     rows = tones.read_rows(tone_corpus / "train.jsonl")[:24]
     for row in rows:
         row["audio"] = str(tone_corpus / row["audio"])
-    heard = hf_slu.predict(tone_model, tones.write_rows(tone_corpus.parent / "sample.jsonl", rows))
+    heard = hf_slu.predict(tone_model, tones.write_rows(tmp_path / "sample.jsonl", rows))
     rows[0] |= {"text": "do", "concepts": []}
     page = report(rows, heard, model=tone_model)
     counts = hf_slu.score(rows, heard)["counts"]["cver"]

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 from huggingface_hub import ModelCard
@@ -161,8 +159,3 @@ def test_a_damaged_folder_is_named_and_its_card_left_alone(folder, files, named)
     with pytest.raises(SLUError, match=named):
         refresh_card(folder)
     assert (folder / "README.md").read_text() == before
-
-
-def test_publishing_imports_no_torch():
-    code = "import sys, hf_slu.workflows.publish; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -6,16 +6,10 @@ import pytest
 
 import hf_slu
 import tones
+from folders import files_of
 from hf_slu import SLUPipeline
 from hf_slu.confidence.assessment import Assessment
 from running import hf_slu_command
-
-ORDER = "do <place> rome </place> an <meal> ale </meal>"
-
-
-@pytest.fixture
-def model(tone_model, tmp_path):
-    return shutil.copytree(tone_model, tmp_path / "model")
 
 
 @pytest.fixture(scope="module")
@@ -30,16 +24,18 @@ def noisy_rows():
     return rows
 
 
+@pytest.fixture
+def few_copies(monkeypatch):
+    """Fitting is quicker, for tests that do not judge its scores."""
+    monkeypatch.setattr("hf_slu.workflows.fitting.trials._MOST_COPIES", 1)
+
+
 def scored(slu, rows, **options):
     results = slu([row["audio"] for row in rows], **options)
     references = [{name: row[name] for name in ("id", "text", "concepts")} for row in rows]
     return results, hf_slu.score(
         references, [{"id": r["id"]} | each for r, each in zip(rows, results, strict=True)]
     )
-
-
-def files_of(folder):
-    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def test_training_leaves_scores_that_tell_right_from_wrong_in_new_noise(slu, noisy_rows):
@@ -93,15 +89,16 @@ def test_a_probe_reads_its_layer_and_is_saved_without_pickle(tone_model, tone_co
     }
 
 
+@pytest.mark.usefixtures("few_copies")
 def test_a_new_language_model_without_recordings_leaves_no_stale_confidence(
     model, tone_corpus, tmp_path, caplog
 ):
     rules = hf_slu.calibrate(model, tone_corpus, false_accept=9, decision="threshold")["rules"]
     assert "0.9" in rules
-    (tmp_path / "text.txt").write_text(ORDER)
+    (tmp_path / "text.txt").write_text(tones.TEXT)
     assert not hf_slu.lm(model, tmp_path / "text.txt")["calibrated"]
     assert "uncalibrated" in caplog.text and not (model / "confidence").exists()
-    assert SLUPipeline.from_pretrained(model)(tones.voice(ORDER)[0])["accepted"] is None
+    assert SLUPipeline.from_pretrained(model)(tones.SPEECH)["accepted"] is None
     assert hf_slu.calibrate(model, tone_corpus)["rules"] == rules
 
 
@@ -113,7 +110,7 @@ def test_sound_that_holds_no_request_is_not_accepted(slu):
 
 
 def test_a_long_recording_is_accepted_as_its_score_and_the_costs_say(slu):
-    order, aside = (np.pad(tones.voice(text)[0], (0, 3 * tones.RATE)) for text in (ORDER, "do"))
+    order, aside = (np.pad(tones.voice(text)[0], (0, 3 * tones.RATE)) for text in (tones.TEXT, "do"))
     alone, with_asides = slu(order), slu(np.concatenate([order, *[aside] * 10]))
     assert with_asides["accepted"] and with_asides["score"] == pytest.approx(alone["score"], abs=0.2)
     stretch = Assessment([], [0.8], 0.8, accepted=True, threshold=0.5)
@@ -121,7 +118,7 @@ def test_a_long_recording_is_accepted_as_its_score_and_the_costs_say(slu):
 
 
 def test_with_other_values_a_result_is_no_surer_than_its_words_outside_concepts(slu):
-    result = slu(tones.voice(ORDER)[0], values={"place": ["bern", "laon"]})
+    result = slu(tones.SPEECH, values={"place": ["bern", "laon"]})
     inside = [(concept["start"], concept["end"]) for concept in result["concepts"]]
     outside = [w for w in result["words"] if not any(start <= w["start"] < end for start, end in inside)]
     assert result["score"] <= min(word["score"] for word in outside)

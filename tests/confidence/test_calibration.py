@@ -21,7 +21,7 @@ def test_a_bent_score_is_mapped_back_to_the_true_probability():
     assert np.abs(calibrator(score) - expit(odds)).mean() < 0.01
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(st.lists(st.tuples(st.floats(-50, 50), st.booleans()), max_size=80))
 def test_any_calibrator_rises_and_never_reaches_certainty(items):
     probabilities = Calibrator.fit([s for s, _ in items], [r for _, r in items])(np.linspace(-60, 60, 50))
@@ -48,7 +48,7 @@ def test_a_dearer_candidate_wins_only_if_it_is_clearly_better():
     assert choose({"cheap": poor, "dear": odds}, right, groups).name == "dear"
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(max_examples=40)
 @given(st.lists(st.integers(1, 3), max_size=6), st.integers(1, 12))
 def test_the_likelihood_of_symbols_is_that_of_the_ctc_loss(symbols, frames):
     scores = torch.randn(frames, 4, generator=torch.Generator().manual_seed(frames)).log_softmax(1)

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from corpus_fixtures.benchmarks import write_massive, write_slue, write_slurp
-from corpus_fixtures.sound import pitch, read_rows
+from corpus_fixtures.sound import pitch, prepared_rows
 from hf_slu import SLUError
 from hf_slu.text.tagged import TaggedText
 
@@ -19,7 +19,7 @@ def test_slurp_has_a_row_for_each_recording(source, convert):
     write_slurp(source)
     output, summaries = convert("slurp", source / "dataset", audio=source / "audio")
     assert list(summaries) == ["train", "validation", "test", "train_synthetic"]
-    rows = read_rows(output, "validation")
+    rows = prepared_rows(output, "validation")
     assert list(rows) == ["audio-2.flac", "audio-2-headset.flac"]
     assert {(row["text"], row["intent"], pitch(row)) for row in rows.values()} == {
         (SLURP_TEXT, "alarm_remove", 600)
@@ -28,7 +28,7 @@ def test_slurp_has_a_row_for_each_recording(source, convert):
 
 def test_slurp_without_its_audio_is_text(source, convert, caplog):
     write_slurp(source, audio=False)
-    row = read_rows(convert("slurp")[0], "test")["73"]
+    row = prepared_rows(convert("slurp")[0], "test")["73"]
     assert row["text"] == SLURP_TEXT and "audio" not in row
     assert "the rows are text alone" in caplog.text
 
@@ -37,7 +37,7 @@ def test_slurp_without_its_audio_is_text(source, convert, caplog):
 def test_real_slurp_keeps_every_sentence_and_filler(public_data, convert):
     output, summaries = convert("slurp", public_data / "slurp")
     assert {name: each.utterances for name, each in summaries.items()} == {"validation": 2033, "test": 2974}
-    rows = read_rows(output, "test")
+    rows = prepared_rows(output, "test")
     for gold in map(
         json.loads, gzip.decompress((public_data / "slurp/test.jsonl.gz").read_bytes()).splitlines()
     ):
@@ -50,18 +50,18 @@ def test_real_slurp_keeps_every_sentence_and_filler(public_data, convert):
 def test_slue_offsets_and_its_blind_test(source, convert):
     write_slue(source)
     output, _ = convert("slue")
-    assert [row["text"] for row in read_rows(output).values()] == [SLUE_TEXT, "thanks."]
-    blind = read_rows(output, "test")["blind-10:00_1"]
+    assert [row["text"] for row in prepared_rows(output).values()] == [SLUE_TEXT, "thanks."]
+    blind = prepared_rows(output, "test")["blind-10:00_1"]
     assert (blind["text"], blind["speaker"], pitch(blind)) == (None, "883", 600)
 
 
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-def test_slue_saved_again_by_a_spreadsheet(source, convert, quoting):
+def test_slue_saved_again_by_a_spreadsheet_gives_the_same_text(source, convert, quoting):
     table = write_slue(source) / "slue-voxpopuli_fine-tune.tsv"
     rows = [line.split("\t") for line in table.read_text().splitlines()]
     with table.open("w", newline="") as file:
         csv.writer(file, quoting=quoting).writerows(rows)
-    assert [row["text"] for row in read_rows(convert("slue")[0]).values()] == [SLUE_TEXT, "thanks."]
+    assert [row["text"] for row in prepared_rows(convert("slue")[0]).values()] == [SLUE_TEXT, "thanks."]
 
 
 @pytest.mark.parametrize("cell", ["[['GPE', 0, 900]]", "[['GPE', 0]]", "len('GPE')", "[[3, 0, 9]]"])
@@ -73,9 +73,9 @@ def test_a_bad_slue_cell_names_its_row(source, convert, cell):
 
 
 @pytest.mark.parametrize("language", ["fr", "fr-FR", "fr_fr"])
-def test_one_language_of_massive(source, convert, language):
+def test_one_language_of_massive_is_chosen_by_any_of_its_codes(source, convert, language):
     write_massive(source)
-    assert read_rows(convert("massive", language=language)[0], "validation") == {
+    assert prepared_rows(convert("massive", language=language)[0], "validation") == {
         "1": {
             "id": "1",
             "text": "réveille-moi à l' <time> aube </time> <date> jeudi prochain </date>",
@@ -87,9 +87,9 @@ def test_one_language_of_massive(source, convert, language):
     }
 
 
-def test_all_of_massive(source, convert):
+def test_all_of_massive_has_the_locale_in_its_ids(source, convert):
     write_massive(source)
-    rows = read_rows(convert("massive")[0], "test")
+    rows = prepared_rows(convert("massive")[0], "test")
     assert list(rows) == ["fr-FR/2", "it-IT/2"]
     assert (rows["it-IT/2"]["text"], rows["it-IT/2"]["language"]) == (
         "svegliami alle <time> 6:45 </time>",

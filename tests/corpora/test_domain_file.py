@@ -1,10 +1,10 @@
 import unicodedata
-from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
+from folders import ROOT
 from hf_slu import SLUError
 from hf_slu.corpora.domain_file import read_domain
 
@@ -140,7 +140,6 @@ def test_what_would_explode_is_refused(tmp_path, text):
         read(tmp_path, text)
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.integers(0, len(DOMAIN)), st.integers(0, 9), st.text("[](),$@:-\n \"'{}&*#é7", max_size=3))
 def test_a_garbled_file_is_read_or_refused(tmp_path_factory, position, removed, added):
     try:
@@ -155,5 +154,5 @@ def test_a_garbled_file_is_read_or_refused(tmp_path_factory, position, removed, 
 
 @pytest.mark.parametrize("name", ["smart_home", "phone_bank"])
 def test_the_example_domains_load(name):
-    domain = read_domain(Path(__file__).parents[2] / f"examples/{name}.yaml", alphabet=ALPHABET)
+    domain = read_domain(ROOT / f"examples/{name}.yaml", alphabet=ALPHABET)
     assert {intent for intent, _ in domain.sentences(20)} == set(domain.templates)

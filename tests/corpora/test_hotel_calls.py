@@ -1,13 +1,13 @@
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import soundfile
 
 import hf_slu
+from folders import ROOT
 from hf_slu.corpora.data import load_split
 
-CORPUS = Path(__file__).parents[2] / "examples/hotel_calls"
+CORPUS = ROOT / "examples/hotel_calls"
 
 
 def test_the_demo_corpus_is_small():

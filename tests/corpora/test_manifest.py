@@ -8,12 +8,11 @@ from hypothesis import strategies as st
 
 from hf_slu import SLUError
 from hf_slu.audio.reading import AudioSource
-from hf_slu.corpora.manifest import read_manifest, write_manifest
+from hf_slu.corpora.manifest import growing_manifest, read_manifest, write_manifest
 from hf_slu.corpora.tables import read_table
 from hf_slu.corpora.text_files import read_text
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.text.tagged import TaggedText
-from tagged_strategies import quick
 
 CSV = 'id,audio,start,end,channel,text,speaker\n7,calls/a.wav,0.5,2.125,1,"oui, <ville> Sète </ville>",Zoé\n'
 SEMICOLONS = (
@@ -57,7 +56,6 @@ def test_however_it_is_saved_a_manifest_reads_the_same(name, tmp_path):
     ]
 
 
-@quick
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff"), max_size=30))
 def test_valid_utf8_is_never_taken_for_another_encoding(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "any.txt"
@@ -135,7 +133,6 @@ def test_predictions_read_back_from_another_folder(name, tmp_path, monkeypatch):
     assert (row.id, row.audio.file.resolve(), row.extra) == ("=1", tmp_path.resolve() / "in/a.wav", extra)
 
 
-@quick
 @given(st.text("=+-@'\",;\n a", min_size=1, max_size=6).map(str.strip))
 def test_a_csv_cell_is_never_a_formula_and_reads_back(tmp_path_factory, cell):
     path = tmp_path_factory.getbasetemp() / "cells.csv"
@@ -165,3 +162,10 @@ def test_quotation_marks_can_be_plain_text(tmp_path):
 def test_the_first_character_has_no_bearing_on_the_encoding(tmp_path, title, encoding):
     (tmp_path / "calls.csv").write_text(f"{title}\nid,text\na,déjà réglé\n", encoding=encoding)
     assert [row.text.transcript for row in read_manifest(tmp_path / "calls.csv")] == ["déjà réglé"]
+
+
+def test_a_growing_csv_file_takes_a_new_column(tmp_path):
+    with growing_manifest(tmp_path / "out.csv", ["id"]) as add:
+        add({"id": "a", "text": "x"})
+        add({"speaker": "é", "id": "b", "text": "y"})
+    assert [(row.id, row.speaker) for row in read_manifest(tmp_path / "out.csv")] == [("a", None), ("b", "é")]

@@ -3,7 +3,7 @@
 import pytest
 
 from corpus_fixtures.dialogues import CALLER_HERTZ, concept, semantic_transcript, write_media, write_portmedia
-from corpus_fixtures.sound import pitch, read_rows, write_recording, write_text
+from corpus_fixtures.sound import pitch, prepared_rows, write_recording, write_text
 from hf_slu import SLUError
 from hf_slu.text.tagged import TaggedText
 from hf_slu.text.transforms import LabelTransform
@@ -18,7 +18,7 @@ def edit(root, name, old, new):
 def test_a_turn_has_full_labels_values_and_the_prompt(source, convert):
     write_media(source)
     output, _ = convert("media")
-    row = read_rows(output)["11_2_spk"]
+    row = prepared_rows(output)["11_2_spk"]
     del row["audio"]
     assert row == {
         "id": "11_2_spk",
@@ -37,7 +37,7 @@ def test_a_turn_has_full_labels_values_and_the_prompt(source, convert):
 
 def test_null_mode_malformed_specifier_and_empty_value(source, convert):
     write_media(source)
-    row = read_rows(convert("media")[0])["11_3_spk"]
+    row = prepared_rows(convert("media")[0])["11_3_spk"]
     label = "temps-jour-semaine-relative-reservation"
     assert (row["text"], row["concepts"]) == (f"enfin <{label}> dès jeudi </{label}>", [{"value": None}])
 
@@ -45,7 +45,7 @@ def test_null_mode_malformed_specifier_and_empty_value(source, convert):
 def test_relax_gives_back_the_concept_attribute(source, convert):
     write_media(source)
     output, _ = convert("media")
-    rows = read_rows(output, "test") | read_rows(output, "test2")
+    rows = prepared_rows(output, "test") | prepared_rows(output, "test2")
     relaxed = (LabelTransform("relax")(TaggedText.parse(row["text"])) for row in rows.values())
     assert {concept.label for text in relaxed for concept in text.concepts} == {
         *("command-tache", "nombre-chambre", "localisation-lieuRelatif"),
@@ -57,7 +57,7 @@ def test_relax_gives_back_the_concept_attribute(source, convert):
 def test_every_split_has_the_callers_channel(source, convert, suffix):
     write_media(source, suffix)
     output, summaries = convert("media")
-    rows = {split: read_rows(output, split).values() for split in summaries}
+    rows = {split: prepared_rows(output, split).values() for split in summaries}
     assert {split: {row["conversation"] for row in rows[split]} for split in rows} == {
         "train": {"11", "12"},
         "validation": {"21"},
@@ -72,7 +72,7 @@ def test_the_channel_is_found_without_its_attributes(source, convert, missing):
     write_media(source)
     for attribute in missing:
         edit(source, "media_testHC_a_blanc.xml", attribute, f"no{attribute}")
-    assert {pitch(row) for row in read_rows(convert("media")[0], "validation").values()} == {CALLER_HERTZ}
+    assert {pitch(row) for row in prepared_rows(convert("media")[0], "validation").values()} == {CALLER_HERTZ}
 
 
 def test_every_turn_is_written_or_counted(source, convert):
@@ -95,7 +95,7 @@ def test_test2_keeps_turns_whole_and_mends_dialogue_70(source, convert):
     write_text(source / "semantizer_files/70_HC.xml", xml, "iso-8859-1")
     write_recording(source / "70.wav", 322, [(1, 321, 300)], rate=1000)
     output, summaries = convert("media")
-    rows = read_rows(output, "test2")
+    rows = prepared_rows(output, "test2")
     label = "sejour-nbNuit-reservation"
     assert rows["41_0002"]["text"] == f"plutôt <{label}> six nuits </{label}>"
     assert rows["41_0002"]["prompt"] == "je vous écoute"
@@ -113,7 +113,7 @@ def test_a_bad_time_names_its_line(source, convert):
 def test_portmedia_splits_before_it_drops_the_wrong_dialogue(source, convert):
     write_portmedia(source)
     output, summaries = convert("portmedia")
-    rows = {split: read_rows(output, split) for split in summaries}
+    rows = {split: prepared_rows(output, split) for split in summaries}
     assert {split: sorted({row["conversation"][-3:] for row in rows[split].values()}) for split in rows} == {
         "train": ["885", "886", "888"],
         "validation": ["889"],
@@ -127,7 +127,7 @@ def test_portmedia_splits_before_it_drops_the_wrong_dialogue(source, convert):
 
 def test_italian_portmedia_reads_its_damaged_files(source, convert):
     write_portmedia(source)
-    rows = read_rows(convert("portmedia", language="it")[0])
+    rows = prepared_rows(convert("portmedia", language="it")[0])
     for name in ("08730_305", "08730_306"):
         assert rows[f"{name}_0002"]["text"] == "<sejour-nbNuit> per 4 notti </sejour-nbNuit>"
         assert (rows[f"{name}_0003"]["text"], rows[f"{name}_0003"]["language"]) == (
@@ -141,7 +141,7 @@ def test_portmedia_in_lebenchmarks_layout_with_an_unclosed_concept(source, conve
     write_text(source / "BLOCK00/trs/08730_1.trs", semantic_transcript(unclosed, "fin"), "iso-8859-1")
     write_recording(source / "BLOCK00/wav/08730_1.wav", 4, [(1, 4, 500)])
     output, summaries = convert("portmedia")
-    text = read_rows(output)["08730_1_0002"]["text"]
+    text = prepared_rows(output)["08730_1_0002"]["text"]
     assert text == "<nb-billets> deux </nb-billets> <temps-date> pour ce soir </temps-date>"
     assert summaries["train"].repaired == {"unclosed concept ended": 1}
 

@@ -16,8 +16,9 @@ import pytest
 import soundfile
 
 from corpus_fixtures import WRITERS
-from corpus_fixtures.sound import decode, pitch, read_rows, write_recording, write_text
+from corpus_fixtures.sound import decode, pitch, prepared_rows, write_recording, write_text
 from corpus_fixtures.toolkits import FIRST
+from folders import ROOT
 from hf_slu import SLUError
 from hf_slu.corpora import builders
 from hf_slu.corpora.catalog import CORPORA
@@ -25,7 +26,7 @@ from hf_slu.corpora.data import load_split
 from hf_slu.corpora.prepared import FORMAT_KEY
 from hf_slu.workflows.prepare import prepare
 
-SCRIPTS = Path(__file__).parents[2] / "dataset_scripts"
+SCRIPTS = ROOT / "dataset_scripts"
 BUILDERS = {builder.CORPUS: builder for builder in builders.CorpusBuilder.__subclasses__()}
 
 
@@ -44,7 +45,7 @@ def test_prepare_the_builder_and_the_training_loader_agree(source, convert, tmp_
     built = builder.as_dataset()
     assert list(built) == list(summaries)
     for split, summary in summaries.items():
-        rows = list(read_rows(output, split).values())
+        rows = list(prepared_rows(output, split).values())
         assert built[split].to_list() == rows and len(rows) == summary.utterances > 0
         for utterance, row in zip(load_split(output, split), rows, strict=True):
             assert (utterance.text and str(utterance.text)) == row["text"]
@@ -87,7 +88,7 @@ def test_samples_are_kept_exactly_at_the_recordings_rate(source, convert):
     samples[11025:11027] = -32768, 32767
     write_stm(source, ("a", 0.25, 0.5), ("a", 0.9, 1.05))
     soundfile.write(source / "a.wav", samples, 44100)
-    (first, rate), (last, _) = (decode(row, "int16") for row in read_rows(convert("stm")[0]).values())
+    (first, rate), (last, _) = (decode(row, "int16") for row in prepared_rows(convert("stm")[0]).values())
     assert rate == 44100
     assert np.array_equal(first, samples[11025:22050]) and np.array_equal(last, samples[39690:])
 
@@ -96,7 +97,7 @@ def test_samples_are_kept_exactly_at_the_recordings_rate(source, convert):
 def test_channels_are_mixed_and_overloads_are_clipped(source, convert, subtype):
     write_stm(source, ("a", 0, 0.5), ("a", 0.5, 1))
     soundfile.write(source / "a.wav", np.repeat([[0.5, 0.0], [1.5, 1.5]], 4000, axis=0), 8000, subtype)
-    assert [set(decode(row, "int16")[0]) for row in read_rows(convert("stm")[0]).values()] == [
+    assert [set(decode(row, "int16")[0]) for row in prepared_rows(convert("stm")[0]).values()] == [
         {8192},
         {32767},
     ]
@@ -114,7 +115,7 @@ def test_any_audio_format_is_cut_in_any_order(source, convert, suffix):
                 copy.mux(stream.encode(frame))
     else:
         write_recording(source / f"A{suffix}", 3, tones)
-    assert [pitch(row) for row in read_rows(convert("stm")[0]).values()] == [1000, 400, 700]
+    assert [pitch(row) for row in prepared_rows(convert("stm")[0]).values()] == [1000, 400, 700]
 
 
 def test_each_recording_is_opened_once_and_any_workers_write_the_same(source, convert, monkeypatch):
@@ -144,7 +145,7 @@ def test_missing_and_damaged_audio_is_named_and_costs_only_its_own_rows(source, 
     cut = write_recording(source / "cut.flac", 2, [(0, 2, 500)])
     cut.write_bytes(cut.read_bytes()[:3000])
     output, summaries = convert("stm")
-    assert list(read_rows(output)) == ["good_0001"]
+    assert list(prepared_rows(output)) == ["good_0001"]
     assert summaries["train"].skipped == {"unreadable audio": 2, "audio file not found": 1}
     notes = [json.loads(line) for line in (output / "notes.jsonl").read_text().splitlines()]
     assert [re.search(r"row (\d): .*?([\w.]+)$", note["origin"]).groups() for note in notes] == [
@@ -221,7 +222,7 @@ def test_a_dataset_script_runs_the_command(source, tmp_path):
         "skipped": {},
         "repaired": {},
     }
-    row = read_rows(tmp_path / "out")["u1"]
+    row = prepared_rows(tmp_path / "out")["u1"]
     assert (row["text"], row["language"]) == (FIRST, "fr")
 
 

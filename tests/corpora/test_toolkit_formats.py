@@ -8,16 +8,17 @@ import pytest
 
 from corpus_fixtures import WRITERS
 from corpus_fixtures.benchmarks import write_lines
-from corpus_fixtures.sound import pitch, read_rows, write_recording, write_text
+from corpus_fixtures.sound import pitch, prepared_rows, write_recording, write_text
 from corpus_fixtures.toolkits import FIRST, SECOND, write_kaldi, write_order
 from hf_slu import SLUError
+from hf_slu.corpora.nist import read_stm
 
 SPOKEN = ["kaldi", "stm", "speechbrain", "nemo", "audiofolder"]
 TEXT_SUFFIXES = ("", ".scp", ".stm", ".csv", ".json", ".txt")
 
 
 def heard(output):
-    return [(row["text"], pitch(row), row["duration"]) for row in read_rows(output).values()]
+    return [(row["text"], pitch(row), row["duration"]) for row in prepared_rows(output).values()]
 
 
 @pytest.mark.parametrize("name", SPOKEN)
@@ -30,14 +31,14 @@ def test_each_format_gives_the_same_utterances(source, convert, name):
 
 @pytest.mark.parametrize("name", [*SPOKEN, "conll"])
 @pytest.mark.parametrize(("encoding", "form"), [("utf-8-sig", "NFD"), ("cp1252", "NFC"), ("utf-16", "NFC")])
-def test_files_saved_on_windows_or_macos(source, convert, name, encoding, form):
+def test_files_saved_on_windows_or_macos_give_the_same_rows(source, convert, name, encoding, form):
     WRITERS[name](source)
-    clean = read_rows(convert(name)[0])
+    clean = prepared_rows(convert(name)[0])
     for path in source.rglob("*"):
         if path.is_file() and path.suffix in TEXT_SUFFIXES:
             text = unicodedata.normalize(form, path.read_text(encoding="utf-8"))
             write_text(path, text.replace("\n", "\r\n") + "\r\n\r\n", encoding)
-    assert read_rows(convert(name)[0]) == clean
+    assert prepared_rows(convert(name)[0]) == clean
 
 
 def test_a_kaldi_command_is_refused_by_name_and_not_run(source, convert, tmp_path):
@@ -53,7 +54,7 @@ def test_kaldi_without_segments_counts_what_does_not_pair(source, convert):
     write_text(source / "wav.scp", "a my clips/a.wav\nb gone/a.wav\nc my clips/a.wav\n")
     write_text(source / "text", "a oui\nb non\nd peut-être\n")
     output, summaries = convert("kaldi")
-    assert [(row["id"], row["duration"]) for row in read_rows(output).values()] == [("a", 2)]
+    assert [(row["id"], row["duration"]) for row in prepared_rows(output).values()] == [("a", 2)]
     reasons = ("audio file not found", "no transcript", "no recording or segment listed")
     assert summaries["train"].skipped == dict.fromkeys(reasons, 1)
 
@@ -74,7 +75,7 @@ def test_a_concept_called_unk_is_not_taken_for_a_noise(source, convert):
 
 
 @pytest.mark.parametrize("names", [("A", "B"), ("1", "2"), ("0", "1")])
-def test_stm_channels(source, convert, names):
+def test_an_stm_segment_is_cut_from_its_channel_however_that_is_named(source, convert, names):
     write_recording(source / "call.wav", 1, [(0, 1, 400)], [(0, 1, 700)])
     lines = [
         f"call {names[0]} x 0 1 allô",
@@ -87,7 +88,13 @@ def test_stm_channels(source, convert, names):
     assert summaries["train"].skipped == {"marked as ignored": 1, "no words": 1}
 
 
-def test_speechbrain_times_in_samples(source, convert):
+@pytest.mark.parametrize("field", ["", "<o,f0,male> ", "<male> "])
+def test_a_concept_may_begin_an_stm_segment(tmp_path, field):
+    (tmp_path / "a.stm").write_text(f"call A ana 0 2 {field}<town> pau </town> please\n")
+    assert [segment.text for segment in read_stm(tmp_path / "a.stm")] == ["<town> pau </town> please"]
+
+
+def test_speechbrain_times_may_be_in_samples(source, convert):
     write_order(source / "a.wav")
     write_text(
         source / "a.csv", "ID,duration,wav,start,stop,wrd\n1,1.0,a.wav,0,8000,un\n2,0.5,a.wav,8000,12000,deux"
@@ -104,7 +111,7 @@ def test_a_retyped_header_still_cuts_the_audio(source, convert):
 def test_a_rough_nemo_duration_loses_no_row(source, convert):
     write_order(source / "a.wav")
     write_lines(source / "a.json", {"audio_filepath": "a.wav", "duration": 3, "text": "oui"})
-    assert read_rows(convert("nemo", source / "a.json")[0])["a.wav"]["duration"] == 2
+    assert prepared_rows(convert("nemo", source / "a.json")[0])["a.wav"]["duration"] == 2
 
 
 def test_another_text_column_must_be_named(source, convert):
@@ -112,14 +119,14 @@ def test_another_text_column_must_be_named(source, convert):
     pq.write_table(pa.table({"clip_file_name": ["a.wav"], "phrase": ["oui"]}), source / "metadata.parquet")
     with pytest.raises(SLUError, match=r"looked for a column named text or .*'phrase'; --text-column"):
         convert("audiofolder")
-    assert read_rows(convert("audiofolder", text_column="phrase")[0])["a.wav"]["text"] == "oui"
+    assert prepared_rows(convert("audiofolder", text_column="phrase")[0])["a.wav"]["text"] == "oui"
 
 
 def test_columns_that_are_not_kept_are_named(source, convert, caplog):
     caplog.set_level("INFO", "hf_slu")
     write_order(source / "a.wav")
     write_text(source / "metadata.csv", "file_name,label,age\na.wav,greet,40")
-    row = read_rows(convert("audiofolder")[0])["a.wav"]
+    row = prepared_rows(convert("audiofolder")[0])["a.wav"]
     assert (row["text"], row["intent"]) == (None, "greet")
     assert "not kept: 'age'" in caplog.text
 
@@ -134,11 +141,11 @@ def test_columns_that_are_not_kept_are_named(source, convert, caplog):
         ("B-x O I-x", "<x> a </x> b <x> c </x>"),
     ],
 )
-def test_conll_tags(source, convert, tags, expected):
+def test_conll_tags_of_each_scheme_give_their_concepts(source, convert, tags, expected):
     write_text(
         source / "a.conll", "# id = 1\n" + "\n".join(map("\t".join, zip("abc", tags.split(), strict=True)))
     )
-    assert [row["text"] for row in read_rows(convert("conll")[0]).values()] == [expected]
+    assert [row["text"] for row in prepared_rows(convert("conll")[0]).values()] == [expected]
 
 
 def test_a_conll_line_with_no_tag_names_its_row(source, convert):

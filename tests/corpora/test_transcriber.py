@@ -17,7 +17,7 @@ from corpus_fixtures.broadcasts import (
     write_programme,
     write_quaero,
 )
-from corpus_fixtures.sound import pitch, read_rows, write_text
+from corpus_fixtures.sound import pitch, prepared_rows, write_text
 from hf_slu import SLUError
 from hf_slu.corpora.formats.spans import Span, tag
 from hf_slu.corpora.formats.word_mapping import counterparts, equal_words
@@ -25,14 +25,14 @@ from hf_slu.text.tagged import TaggedText
 
 
 def texts(output, split="train"):
-    return [row["text"] for row in read_rows(output, split).values()]
+    return [row["text"] for row in prepared_rows(output, split).values()]
 
 
 @pytest.mark.parametrize("split", ["train", "validation", "test"])
-def test_ester_segments(source, convert, split):
+def test_ester_gives_a_row_a_segment_and_counts_those_it_skips(source, convert, split):
     write_ester(source)
     output, summaries = convert("ester2")
-    rows = list(read_rows(output, split).values())
+    rows = list(prepared_rows(output, split).values())
     assert [(row["text"], row["duration"]) for row in rows] == [
         ("grève à <loc.admi> Tournelac </loc.admi> .", 1),
         ("le pré préfet reçoit 12 élus", 1),
@@ -71,7 +71,7 @@ def test_ester_segments(source, convert, split):
         ("2 &lt; 3 <!-- note --> [rire] voilà", ["2 3 voilà"]),
     ],
 )
-def test_events(source, convert, content, expected):
+def test_events_become_concepts_or_words_or_nothing(source, convert, content, expected):
     write_programme(source / "a.trs", transcript(turn(0, 2, content)))
     assert texts(convert("transcriber")[0]) == expected
 
@@ -80,7 +80,7 @@ def test_events(source, convert, content, expected):
     ("declared", "saved"),
     [("UTF-8", "iso-8859-1"), ("ISO-8859-1", "utf-8-sig"), ("windows-1252", "cp1252"), ("UTF-16", "utf-16")],
 )
-def test_encodings(source, convert, declared, saved):
+def test_a_file_is_read_whatever_encoding_it_declares(source, convert, declared, saved):
     words = "un cœur déçu" if saved != "iso-8859-1" else "déçu"
     write_programme(source / "a.trs", transcript(turn(0, 1, words), encoding=declared), encoding=saved)
     assert texts(convert("transcriber")[0]) == [words]
@@ -130,7 +130,7 @@ def test_files_of_one_name_keep_their_own_audio(source, convert):
     write_programme(source / "tue/trs/x.trs", transcript(turn(0, 1, "mardi")), source / "tue/wav/x.wav")
     (source / "tue/wav/x.wav").write_bytes(b"damaged")
     output, summaries = convert("transcriber")
-    assert list(read_rows(output)) == ["mon/trs/x_0001"]
+    assert list(prepared_rows(output)) == ["mon/trs/x_0001"]
     assert summaries["train"].skipped == {"unreadable audio": 1}
 
 
@@ -182,7 +182,7 @@ def test_a_programme_too_long_for_one_table_still_aligns():
 WORDS = st.lists(st.sampled_from(["a", "b", "abcd", "abce"]), max_size=8)
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(max_examples=60)
 @given(WORDS, WORDS)
 def test_counterparts_stay_in_order(source, target):
     found = counterparts(source, target, equal_words(source, target))
@@ -192,7 +192,6 @@ def test_counterparts_stay_in_order(source, target):
         )
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=6))
 def test_any_spans_give_well_formed_text_and_lose_no_concept(edges):
     text = tag(list("abcde"), [Span(f"c{index}", *sorted(pair)) for index, pair in enumerate(edges)])
@@ -204,7 +203,8 @@ def test_decoda_themes_and_splits_come_from_the_table(source, convert, caplog):
     write_decoda(source)
     output, summaries = convert("decoda", themes=source / "themes.csv")
     themes = {
-        s: {row["conversation"]: row["intent"] for row in read_rows(output, s).values()} for s in summaries
+        s: {row["conversation"]: row["intent"] for row in prepared_rows(output, s).values()}
+        for s in summaries
     }
     assert themes == {
         "train": {"appel_1": "objets trouvés", "appel_4": None},

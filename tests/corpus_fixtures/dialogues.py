@@ -83,7 +83,7 @@ def write_media(root, suffix=".wav"):
     return root
 
 
-def write_portmedia(root, dialogues=7):
+def write_portmedia(root):
     """Both languages. In French, the third dialogue is the one that annotates the wrong audio."""
     french = semantic_transcript(
         concept("il me f(aut)") + concept("cinq places", "nb-billets", "5"),
@@ -93,7 +93,7 @@ def write_portmedia(root, dialogues=7):
         concept("per 4 notti", "sejour-nbNuit", "4"), concept("sì", "reponse", "oui")
     )
     damaged = {1: italian[1:], 2: "x" + italian}
-    for number in range(dialogues):
+    for number in range(7):
         path = root / f"PMDOM2FR_00/PMDOM2FR/BLOCK0{number // 4}/08730_{885 + number}.xml"
         write_text(path, french, "iso-8859-1")
         _call(path.with_suffix(".wav"), "l")

@@ -28,7 +28,7 @@ def write_text(path, text, encoding="utf-8"):
     return path
 
 
-def read_rows(folder, split="train"):
+def prepared_rows(folder, split="train"):
     """The rows of a prepared corpus, by id."""
     shards = sorted(folder.glob(f"data/{split}-*.parquet"))
     return {row["id"]: row for shard in shards for row in pq.read_table(shard).to_pylist()}

@@ -1,10 +1,10 @@
 """What a plain recogniser understands through a language model made from text."""
 
 import itertools
-from pathlib import Path
 
 import pytest
 
+from folders import ROOT
 from hf_slu.corpora.domain_file import read_domain
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.inference.parts import Parts, frozen_values
@@ -55,12 +55,12 @@ def written_domain(folder, text):
 
 @pytest.fixture(scope="module")
 def home():
-    return domain_parts(Path(__file__).parents[2] / "examples/smart_home.yaml")
+    return domain_parts(ROOT / "examples/smart_home.yaml")
 
 
 @pytest.fixture(scope="module")
 def bank():
-    return domain_parts(Path(__file__).parents[2] / "examples/phone_bank.yaml")
+    return domain_parts(ROOT / "examples/phone_bank.yaml")
 
 
 @pytest.fixture(scope="module")

@@ -99,7 +99,7 @@ def test_five_sentences_or_no_rare_word_give_probabilities_that_sum_to_one(repea
         assert total_probability(model, history) == pytest.approx(1, abs=1e-5)
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(max_examples=60)
 @given(
     st.lists(st.lists(st.sampled_from("abc"), max_size=6), min_size=1, max_size=12),
     st.integers(1, 8),
@@ -151,7 +151,6 @@ def test_a_fault_in_an_arpa_file_is_named(tmp_path, old, new, message):
         read_arpa(tmp_path / "bad.arpa")
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
 @given(
     st.lists(st.tuples(st.integers(0, 15), st.sampled_from([*SMALL_ARPA.split("\n"), "1e999 a"])), max_size=3)
 )

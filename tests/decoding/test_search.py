@@ -16,6 +16,7 @@ from hf_slu.decoding.greedy import decode_greedily
 from hf_slu.decoding.kneser_ney import estimate
 from hf_slu.decoding.language_model import LanguageModel
 from hf_slu.decoding.learning import imported_model
+from hf_slu.decoding.tuning import TuningCase, measure, tune
 from hf_slu.model.tokenization import BLANK
 from hf_slu.text.domain import SlotValues
 from hf_slu.text.tagged import TaggedText
@@ -47,7 +48,7 @@ def test_the_language_model_mends_what_the_network_doubts(search):
     assert best(search, said) == "a train to <city> bern </city> on <day> monday </day>"
 
 
-def test_it_acts_from_the_first_letter(search):
+def test_the_language_model_acts_from_a_words_first_letter(search):
     """With room for one reading, a model that waited for the word's end would have lost the right one."""
     assert best(search.with_settings({"width": 1}), "a {d:t}{w:r}{o:a}in") == "a train"
 
@@ -68,7 +69,7 @@ def test_a_concept_left_open_is_closed(search):
     assert best(search, "a boat to <city> porto") == "a boat to <city> porto </city>"
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(max_examples=60)
 @given(st.lists(st.sampled_from(["<city>", "<day>", "<trip>", ">", "to", "bern", "xy"]), max_size=12))
 def test_markers_nest_only_as_they_did_in_the_text(search, tokens):
     for hypothesis in search.decode(heard(" ".join(tokens), TOKENIZER), n_best=3):
@@ -248,3 +249,17 @@ def test_threads_share_one_search(search):
 def test_scores_for_another_alphabet_are_refused(search):
     with pytest.raises(SLUError, match=f"each of {TOKENIZER.vocab_size} symbols"):
         search.decode(np.zeros((5, TOKENIZER.vocab_size + 1), np.float32))
+
+
+def test_tuning_lowers_the_errors_and_leaves_fixed_settings():
+    tokenizer = tokenizer_with()
+    timid = search_for(material(["tea for two"], tokenizer).language_model(), tokenizer).with_settings(
+        {"weight": 0.1}
+    )
+    scores = heard("t{i:e}a for two", tokenizer)
+    scores[3, tokenizer.symbols.index("e")] = -3
+    recordings = [TuningCase(TaggedText.parse("tea for two"), scores)]
+    start = measure(timid, recordings)
+    tuned = tune(start, recordings, {"letter_bonus": 0})
+    assert (start.errors, tuned.errors) == (1, 0)
+    assert tuned.decoder.settings["letter_bonus"] == timid.settings["letter_bonus"]

@@ -12,19 +12,10 @@ from hypothesis import strategies as st
 from hf_slu import SLUError
 from hf_slu.audio import reading, spool
 from hf_slu.inference.batching import plan_batches
-from tones import RATE, voice
+from running import on_two_threads
+from tones import RATE, SPEECH, voice
 
-TEXT = "do <place> rome </place> an <meal> ale </meal>"
-SPEECH, _ = voice(TEXT)
 OTHER, _ = voice("be <place> bern </place>")
-
-
-@pytest.fixture
-def two_threads():
-    threads = torch.get_num_threads()
-    torch.set_num_threads(2)
-    yield
-    torch.set_num_threads(threads)
 
 
 @pytest.fixture
@@ -34,7 +25,7 @@ def little_memory(monkeypatch):
     monkeypatch.setattr(reading, "_BLOCK_FRAMES", 20_000)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(st.lists(st.integers(0, 300), max_size=60), st.integers(1, 9), st.integers(1, 3))
 def test_every_window_is_in_one_batch_of_bounded_size(lengths, size, lanes):
     batches = plan_batches(lengths, size, 200, lanes)
@@ -49,7 +40,7 @@ def test_like_lengths_are_heard_together_and_the_lanes_share_them_evenly():
     assert [len(batch) for batch in plan_batches([10] * 12, 4, 1000, 2)] == [3, 3, 3, 3]
 
 
-@pytest.mark.usefixtures("two_threads")
+@on_two_threads()
 def test_results_and_errors_keep_their_order_across_pools(slu):
     inputs = (
         [SPEECH, "missing.wav", OTHER, np.tile(SPEECH, 3), "gone.wav"] * 6 + ["missing.wav"] * 30 + [OTHER]
@@ -60,7 +51,7 @@ def test_results_and_errors_keep_their_order_across_pools(slu):
         assert str(found) == str(wanted) if isinstance(wanted, SLUError) else found["text"] == wanted["text"]
 
 
-@pytest.mark.usefixtures("two_threads")
+@on_two_threads()
 def test_an_endless_stream_gives_results_and_leaves_no_thread(slu):
     before, numbers, callers = set(threading.enumerate()), count(), set()
 

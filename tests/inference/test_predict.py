@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 import hf_slu
-from hf_slu.corpora.manifest import growing_manifest, read_manifest
+from hf_slu.corpora.manifest import read_manifest
 from hf_slu.workflows.predict import stream_predictions
 from running import hf_slu_command
 from tones import RATE, read_rows, voice, write_rows
@@ -102,13 +102,6 @@ def test_an_interrupted_run_is_readable_and_spares_an_earlier_output(
     assert (len(read_manifest(output)), partial.exists()) == (12, False)
     assert ids_after(2, partial) == ["test-0", "test-1"]
     assert output.read_bytes() == complete
-
-
-def test_a_growing_csv_file_takes_a_new_column(tmp_path):
-    with growing_manifest(tmp_path / "out.csv", ["id"]) as add:
-        add({"id": "a", "text": "x"})
-        add({"speaker": "é", "id": "b", "text": "y"})
-    assert [(row.id, row.speaker) for row in read_manifest(tmp_path / "out.csv")] == [("a", None), ("b", "é")]
 
 
 @pytest.mark.parametrize("name", ["dev.jsonl", "Train.jsonl"])

@@ -50,7 +50,7 @@ def test_any_string_can_name_a_feature_or_a_label():
     assert [best.labels for best in crf.label([[[name]] for name in odd])] == [[name] for name in odd]
 
 
-def test_empty_and_very_long_sequences(crf):
+def test_empty_and_very_long_sequences_are_labelled(crf):
     empty, long = crf.label([[], [["hint b", "never seen"]] * 5000])
     assert (empty.labels, set(long.labels)) == ([], {"b"})
     assert 0 < min(long.probabilities) <= max(long.probabilities) <= 1

@@ -1,26 +1,16 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from hf_slu import SLUError, SLUTokenizer
+from tagged_strategies import well_formed
 
 TEXT = "a <size> small </size> <drink> <milk> café </milk> coffee </drink> i'd like"
 tokenizer = SLUTokenizer.from_texts([TEXT])
 
-words = st.text("acdefil", min_size=1, max_size=4)
-phrases = st.recursive(
-    words,
-    lambda inner: (
-        st.builds("{} {}".format, inner, inner)
-        | st.builds("<{0}> {1} </{0}>".format, st.sampled_from(["size", "drink"]), inner)
-    ),
-    max_leaves=8,
-)
 
-
-@settings(derandomize=True)
-@given(phrases)
+@given(well_formed(st.text("acdefil", min_size=1, max_size=4), ["size", "drink"], max_leaves=8))
 def test_text_survives_encoding_and_decoding(text):
     assert tokenizer.decode(tokenizer(text).input_ids) == text
 

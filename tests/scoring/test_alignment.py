@@ -26,7 +26,7 @@ def textbook_alignment(reference, hypothesis, costs):
 
 
 @pytest.mark.parametrize("costs", [SCLITE, SPEECHBRAIN])
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(max_examples=40)
 @given(st.lists(st.tuples(st.text("abc", max_size=12), st.text("abc", max_size=12)), max_size=20))
 def test_a_batch_equals_the_textbook_table_for_each_pair(costs, pairs):
     alignments = align_all([pair[0] for pair in pairs], [pair[1] for pair in pairs], costs)
@@ -34,7 +34,7 @@ def test_a_batch_equals_the_textbook_table_for_each_pair(costs, pairs):
 
 
 @pytest.mark.parametrize("costs", [SCLITE, SPEECHBRAIN])
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(st.lists(st.text("abc", max_size=8), min_size=5, max_size=5))
 def test_a_lone_pair_that_strays_from_the_diagonal_equals_the_textbook_table(costs, parts):
     head, deleted, middle, inserted, tail = parts

@@ -9,18 +9,9 @@ from hypothesis import strategies as st
 from hf_slu import score
 from hf_slu.scoring.error_rates import Edits
 from hf_slu.text.tagged import TaggedText
+from tagged_strategies import well_formed
 
-phrases = st.recursive(
-    st.sampled_from(["a", "b", "c"]),
-    lambda inner: st.builds(
-        lambda label, parts: f"<{label}> {' '.join(parts)} </{label}>",
-        st.sampled_from(["pers.ind", "org.ent", "name"]),
-        st.lists(inner, min_size=1, max_size=2),
-    ),
-    max_leaves=3,
-)
-texts = st.lists(phrases, max_size=4).map(" ".join)
-quick = settings(derandomize=True, max_examples=40, deadline=None)
+texts = well_formed("abc", ["pers.ind", "org.ent", "name"], max_leaves=3)
 
 
 def one(reference, hypothesis, **options):
@@ -130,7 +121,7 @@ def test_sclite_costs_can_count_more_errors_than_unit_costs():
         ("a <x> b </x> c d", "a c <x> p </x> d", 2),
     ],
 )
-def test_ser(reference, hypothesis, cost):
+def test_ser_costs_half_for_a_wrong_label_or_boundary_and_one_for_a_lone_slot(reference, hypothesis, cost):
     assert one(reference, hypothesis)["counts"]["ser"]["errors"] == cost
 
 
@@ -192,7 +183,7 @@ def test_nce_is_withheld_when_a_score_is_not_a_probability(second, caplog):
     assert "No concept NCE" in caplog.text
 
 
-def test_unseen_pairs():
+def test_the_unseen_rate_counts_only_pairs_of_label_and_value_that_training_lacks():
     scores = one(
         "<town> Nice </town> <town> metz </town> <name> nice </name>",
         "<town> niece </town> <town> metz </town> <name> niece </name>",
@@ -201,7 +192,7 @@ def test_unseen_pairs():
     assert scores["counts"]["unseen_error_rate"] == {"errors": 1, "reference_length": 2}
 
 
-@quick
+@settings(max_examples=40)
 @given(texts.filter(lambda text: "<" in text))
 def test_a_text_is_perfect_against_itself(text):
     scores = one(text, text)
@@ -209,7 +200,7 @@ def test_a_text_is_perfect_against_itself(text):
     assert {scores[name] for name in ("f1", "label_f1", "slu_f1", "exact_match")} == {1}
 
 
-@quick
+@settings(max_examples=40)
 @given(st.lists(st.tuples(texts, texts), min_size=2, max_size=4))
 def test_a_corpus_counts_the_sum_of_its_utterances(pairs):
     alone = [one(*pair)["counts"] for pair in pairs]
@@ -221,7 +212,7 @@ def test_a_corpus_counts_the_sum_of_its_utterances(pairs):
         )
 
 
-@quick
+@settings(max_examples=40)
 @given(st.lists(st.tuples(texts.filter(lambda text: "<" in text), texts), min_size=1, max_size=3))
 def test_the_edits_by_which_training_chooses_agree_with_score(pairs):
     sides = list(zip(*pairs, strict=True))

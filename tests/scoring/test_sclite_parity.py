@@ -56,7 +56,9 @@ def sentence(rng, words, alternations, least=0, most=9):
     ("words", "in_reference", "in_hypothesis"),
     [(PLAIN, 0, 0), (MARKED, 0, 0), (PLAIN, 0.3, 0), (MARKED, 0.3, 0.2)],
 )
-def test_trn(tmp_path, words, in_reference, in_hypothesis, optional_words, fragments):
+def test_trn_files_get_sclites_counts_for_each_speaker(
+    tmp_path, words, in_reference, in_hypothesis, optional_words, fragments
+):
     rng = random.Random(1)
     reference, hypothesis = tmp_path / "ref.trn", tmp_path / "hyp.trn"
     reference.write_text("".join(f"{sentence(rng, words, in_reference)} (s{n}_1)\n" for n in range(400)))
@@ -74,7 +76,9 @@ def test_trn(tmp_path, words, in_reference, in_hypothesis, optional_words, fragm
 
 @pytest.mark.parametrize(("optional_words", "fragments"), OPTIONS)
 @pytest.mark.parametrize(("words", "alternations"), [(PLAIN, 0), (MARKED, 0.2)])
-def test_ctm_against_stm(tmp_path, words, alternations, optional_words, fragments):
+def test_a_ctm_against_an_stm_gets_sclites_counts_and_nce(
+    tmp_path, words, alternations, optional_words, fragments
+):
     rng = random.Random(2)
     segments, timed_words = [], []
 

@@ -43,7 +43,7 @@ def test_it_reads_the_text_or_the_audio_and_says_which(tagger, tone_model, tone_
 def test_the_sides_of_a_call_are_tagged_apart_and_come_in_turn(tagger, tone_model, tmp_path):
     left = np.concatenate([voice("do rome")[0], voice("an ale", lead=1.5)[0]])
     right = voice("bern", lead=1.4)[0]
-    soundfile.write(tmp_path / "c.wav", np.stack([left, np.pad(right, (0, len(left) - len(right)))], 1), RATE)
+    soundfile.write(tmp_path / "c.wav", tones.call(left, right), RATE)
     (result,) = hf_slu.predict(tagger, tmp_path / "c.wav", asr=tone_model)
     assert result["text"] == "do <place> rome </place> <place> bern </place> an <meal> ale </meal>"
     assert [(c["value"], c["channel"]) for c in result["concepts"]] == [("rome", 0), ("bern", 1), ("BEER", 0)]

@@ -6,18 +6,7 @@ from hf_slu.tagger.levels import LEVELS, OUTSIDE, can_follow, from_levels, to_le
 from hf_slu.tagger.sentences import Reading
 from hf_slu.text.normalization import normalize
 from hf_slu.text.tagged import TaggedText
-
-quick = settings(derandomize=True, max_examples=60, deadline=None)
-
-trees = st.recursive(
-    st.just("w"),
-    lambda inner: st.builds(
-        lambda label, parts: f"<{label}> {' '.join(parts)} </{label}>",
-        st.sampled_from(["a", "O", "I-a"]),
-        st.lists(inner, min_size=1, max_size=3),
-    ),
-    max_leaves=8,
-)
+from tagged_strategies import well_formed
 
 
 def test_the_three_levels_are_the_root_all_between_and_the_leaves():
@@ -30,16 +19,16 @@ def test_the_three_levels_are_the_root_all_between_and_the_leaves():
     assert to_levels(text, "concatenated")["all"][3] == "I-r I-m B-n B-l"
 
 
-@quick
-@given(st.lists(trees, max_size=3), st.sampled_from(sorted(LEVELS)))
-def test_levels_lose_nothing_at_any_depth(parts, scheme):
-    text = TaggedText.parse(" ".join(parts))
+@settings(max_examples=60)
+@given(well_formed("w", ["a", "O", "I-a"], max_leaves=8), st.sampled_from(sorted(LEVELS)))
+def test_levels_lose_nothing_at_any_depth(written, scheme):
+    text = TaggedText.parse(written)
     levels = list(to_levels(text, scheme).values())
     assert tuple(from_levels(levels)) == text.concepts
     assert all(all(map(can_follow, [OUTSIDE, *labels], labels)) for labels in levels)
 
 
-@quick
+@settings(max_examples=60)
 @given(
     st.lists(
         st.sampled_from(["d'Arles,", "Pau-Nice", "?", "21", "9h05", "50€", "«", "x", "\u200b"]), max_size=6

@@ -1,14 +1,13 @@
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 
 import hf_slu
 import trips
+from folders import change_json
 from hf_slu.corpora.manifest import write_manifest
-from running import hf_slu_command
+from running import hf_slu_command, run_python
 from tones import read_rows, write_rows
 
 
@@ -61,7 +60,7 @@ def test_tags_in_the_input_are_not_read(tagger):
     assert tags(tagger, "<x> to Pau </x>") == tags(tagger, "to Pau") == ["to <to> Pau </to>"]
 
 
-def test_empty_and_very_long_sentences(tagger):
+def test_empty_and_very_long_sentences_are_tagged(tagger):
     empty, marks, long = hf_slu.predict(tagger, [{"text": t} for t in ("", "? !", "from Pau to Nice " * 500)])
     assert [empty[name] for name in ("text", "concepts", "intent", "score")] == ["", [], None, None]
     assert (marks["text"], len(long["words"]), len(long["concepts"])) == ("? !", 2000, 1000)
@@ -152,8 +151,7 @@ def test_every_damaged_file_and_a_newer_format_are_refused(tagger, tmp_path):
         with pytest.raises(hf_slu.SLUError, match="copy"):
             tags(copy, "to Pau")
         file.write_bytes(whole)
-    (config,) = [json.loads((copy / "config.json").read_text()) | {"format_version": 99}]
-    (copy / "config.json").write_text(json.dumps(config))
+    change_json(copy / "config.json", format_version=99)
     with pytest.raises(hf_slu.SLUError, match="format version 99"):
         tags(copy, "to Pau")
 
@@ -163,5 +161,14 @@ def test_a_crf_runs_without_torch(tagger, tmp_path):
         "import sys, hf_slu; hf_slu.predict(sys.argv[1], {'text': 'to Pau'}, sys.argv[2]); "
         "assert not {'torch', 'transformers', 'sklearn'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", script, tagger, tmp_path / "out.jsonl"], check=True)
+    run_python(script, tagger, tmp_path / "out.jsonl")
     assert read_rows(tmp_path / "out.jsonl")[0]["text"] == "to <to> Pau </to>"
+
+
+def test_intents_typed_in_several_ways_are_one(tmp_path):
+    intents = ["Réserver", "Réserver", "reserver.", "annuler", "ANNULER", "annuler"]
+    texts = ["<a> book </a> it"] * 3 + ["<a> drop </a> it"] * 3
+    rows = [{"text": text, "intent": intent} for text, intent in zip(texts, intents, strict=True)]
+    data = write_rows(tmp_path / "data.jsonl", rows)
+    assert hf_slu.train_tagger(data, tmp_path / "tagger")["intents"] == ["Réserver", "annuler"]
+    assert hf_slu.score(data, hf_slu.predict(tmp_path / "tagger", data))["intent_accuracy"] == 1

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hf_slu.text.normalization import normalize, normalize_value, normalize_word
 from hf_slu.text.tagged import TaggedText
-from tagged_strategies import quick, well_formed
+from tagged_strategies import well_formed
 
 LANGUAGES = [None, "fr", "en"]
 
@@ -53,7 +53,7 @@ def test_what_every_language_shares(written, expected, language):
         ("04 50", "zéro quatre cinquante"),
     ],
 )
-def test_french_numbers(written, expected):
+def test_french_numbers_are_spelled_out(written, expected):
     assert spoken(written, "fr") == spoken(written, "FR_fr") == expected
 
 
@@ -70,7 +70,7 @@ def test_french_numbers(written, expected):
         ("555 123", "five hundred fifty five one hundred twenty three"),
     ],
 )
-def test_english_numbers(written, expected):
+def test_english_numbers_are_spelled_out(written, expected):
     assert spoken(written, "en-US") == expected
 
 
@@ -95,7 +95,7 @@ tricky = st.lists(
 ).map("".join)
 
 
-@settings(quick, max_examples=500)
+@settings(max_examples=500)
 @given(tricky | st.text(st.characters(exclude_characters="<>"), max_size=8), st.sampled_from(LANGUAGES))
 def test_normalising_twice_changes_nothing(written, language):
     once = spoken(written, language)
@@ -103,7 +103,6 @@ def test_normalising_twice_changes_nothing(written, language):
     assert spoken(once) == once
 
 
-@quick
 @given(well_formed(words=("L'eau", "d'", "21", "oui,", "?", "Saint-Lô")), st.sampled_from(LANGUAGES))
 def test_tags_do_not_change_the_words(written, language):
     text = TaggedText.parse(written)

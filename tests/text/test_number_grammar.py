@@ -23,7 +23,7 @@ def test_every_small_number_that_num2words_says_is_read_back(locale):
         assert number_value(words, locale[:2]) == str(number)
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(st.integers(0, 10**14), st.sampled_from(LOCALES))
 def test_any_large_number_is_read_back(number, locale):
     assert number_value(said(number, locale), locale[:2]) == str(number)

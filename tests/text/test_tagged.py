@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hf_slu import SLUError
 from hf_slu.text.tagged import MAX_DEPTH, Concept, TaggedText
-from tagged_strategies import quick, well_formed
+from tagged_strategies import well_formed
 
 soup = st.lists(st.sampled_from(["a", "b", "<x>", "<y>", "</x>", "</y>", ">", "<", "</>"]), max_size=14)
 
@@ -24,7 +24,6 @@ def test_concepts_are_flat_in_opening_order_with_parents_and_values():
     )
 
 
-@quick
 @given(well_formed())
 def test_parsing_agrees_with_an_xml_parser(written):
     root, text = ElementTree.fromstring(f"<root>{written}</root>"), TaggedText.parse(written)
@@ -35,7 +34,6 @@ def test_parsing_agrees_with_an_xml_parser(written):
     ]
 
 
-@quick
 @given(well_formed())
 def test_every_way_of_writing_reads_back_the_same(written):
     text = TaggedText.parse(written)
@@ -66,7 +64,6 @@ def test_a_malformed_reference_is_refused_and_a_hypothesis_repaired(written, cau
     assert str(TaggedText.repair(written)) == repaired
 
 
-@quick
 @given(soup, st.sampled_from([1, 2, MAX_DEPTH]))
 def test_repair_keeps_every_word_and_gives_well_formed_text(tokens, max_depth):
     text = TaggedText.repair(" ".join(tokens), max_depth=max_depth)
@@ -89,7 +86,6 @@ def test_nesting_has_a_limit():
         TaggedText.parse("<x> " * 10_000 + "a" + " >" * 10_000)
 
 
-@quick
 @given(well_formed())
 def test_rewording_equals_editing_the_string(written):
     text, edits = TaggedText.parse(written), {"a": [], "b": ["b", "b"], "été": ["x"]}
@@ -97,7 +93,6 @@ def test_rewording_equals_editing_the_string(written):
     assert text.reword(edits[word] for word in text.words) == TaggedText.repair(" ".join(edited))
 
 
-@quick
 @given(well_formed())
 def test_removing_a_label_equals_deleting_its_tags(written):
     text = TaggedText.parse(written)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hf_slu import SLUError
 from hf_slu.text.tagged import TaggedText
 from hf_slu.text.transforms import LabelSet, LabelTransform
-from tagged_strategies import quick, well_formed
+from tagged_strategies import well_formed
 
 NESTED = "voici la <func.ind> <kind> maire </kind> de <loc.adm.town> <name> Sète </name> > > ce soir"
 
@@ -82,7 +82,6 @@ transforms = [
 ]
 
 
-@quick
 @given(well_formed(labels=("loc.fac", "fonc.pol", "name", "temps-mois-fin")), st.sampled_from(transforms))
 def test_transforming_twice_changes_nothing(written, transform):
     once = transform(TaggedText.parse(written))

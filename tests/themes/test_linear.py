@@ -29,7 +29,7 @@ def test_new_sentences_get_their_intent_after_saving(tmp_path, intents):
     assert [classifier.classify(TaggedText.parse(unseen[name])) for name in intents] == intents
 
 
-@settings(derandomize=True, max_examples=50, deadline=None)
+@settings(max_examples=50)
 @given(st.lists(st.text("ABÉ語😀_", max_size=12), min_size=1, max_size=5))
 def test_hashed_runs_of_letters_count_like_named_ones(texts):
     runs = [[text[at : at + n] for n in (2, 3) for at in range(len(text) - n + 1)] for text in texts]

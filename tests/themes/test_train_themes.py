@@ -15,7 +15,7 @@ from hf_slu import SLUError
 from hf_slu.text.tagged import TaggedText
 from hf_slu.themes.classifier import ThemeClassifier
 from running import hf_slu_command
-from tones import RATE, voice, write_rows
+from tones import RATE, call, voice, write_rows
 
 WORDS = {
     "billing": ["invoice", "refund", "payment", "overcharged"],
@@ -118,7 +118,7 @@ def test_the_end_of_a_very_long_text_is_read(model):
     assert intents(model, [talk + f" {' '.join(words)}" * 50 for words in WORDS.values()]) == list(WORDS)
 
 
-@settings(derandomize=True, max_examples=25, deadline=None)
+@settings(max_examples=25)
 @given(st.lists(st.lists(st.sampled_from(SMALL_TALK + WORDS["billing"]) | st.text(min_size=1)), max_size=4))
 def test_a_verdict_does_not_depend_on_the_other_texts(model, word_lists):
     classifier, texts = ThemeClassifier.load(model), [TaggedText(tuple(words)) for words in word_lists]
@@ -161,8 +161,7 @@ def test_stereo_calls_and_a_spreadsheet_of_themes_are_enough(tmp_path, tone_mode
     for theme, words in topics.items():
         for number, word in enumerate(words):
             agent, caller = voice("do an")[0], voice(f"be {word} {words[number - 1]}", lead=1)[0]
-            sides = np.stack([np.pad(agent, (0, len(caller) - len(agent))), caller], axis=1)
-            soundfile.write(calls / f"{word}.wav", sides, RATE)
+            soundfile.write(calls / f"{word}.wav", call(agent, caller), RATE)
             lines.append(f"{word.upper()}.WAV;{theme if number else theme.lower()} ")
     (calls / "damaged.wav").write_bytes(b"not sound")
     (table := tmp_path / "themes.csv").write_text("\r\n".join(lines), encoding="utf-8-sig")

@@ -7,10 +7,12 @@ from corpus_fixtures.benchmarks import write_slurp
 from corpus_fixtures.broadcasts import write_ester, write_quaero
 from corpus_fixtures.dialogues import write_media, write_portmedia
 from encoders import save_encoder
+from folders import ROOT
+from hf_slu.training.recipe_file import read_recipe
 from running import hf_slu_command
 from tones import TINY
 
-RECIPES = Path(__file__).parents[2] / "training_scripts" / "recipes"
+RECIPES = ROOT / "training_scripts" / "recipes"
 SHRUNK = ["network.hidden_size=8", "stages.*.epochs=1", "stages.*.batch_size=2"]
 
 
@@ -92,6 +94,13 @@ def test_a_mistake_in_a_recipe_is_one_line(small_corpus, tmp_path, text, overrid
     status, _, errors = hf_slu_command("train", *arguments)
     assert (status, errors.count("\n")) == (2, 1)
     assert cause in errors
+
+
+def test_aliases_are_not_expanded_in_a_recipes_key(tmp_path):
+    doublings = "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(12))
+    (tmp_path / "recipe.yaml").write_text(f"a0: &a0 [x]\n{doublings}*a12 : x")
+    with pytest.raises(hf_slu.SLUError, match="a list or mapping cannot be a key"):
+        read_recipe(tmp_path / "recipe.yaml")
 
 
 def test_an_override_changes_one_stage_even_through_an_anchor(small_corpus, tmp_path):

@@ -15,10 +15,8 @@ from hf_slu.model.layers import MaskedBatchNorm
 from hf_slu.model.loading import Encoder, SpeechModel
 from hf_slu.workflows.export import export
 from running import hf_slu_command
-from tones import RATE, voice
+from tones import RATE, SPEECH, TEXT
 
-TEXT = "do <place> rome </place> an <meal> ale </meal>"
-SPEECH, _ = voice(TEXT)
 CLIPS = [SPEECH, np.tile(SPEECH, 2)[:-777], np.zeros(80), SPEECH[: RATE // 2]]
 SMALL = {"hidden_size": 8, "num_hidden_layers": 2, "residual": True}
 THESIS_KERNELS = SMALL | {"conv_channels": 10, "num_features": 24}

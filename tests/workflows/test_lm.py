@@ -1,32 +1,18 @@
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 import soundfile
 
 import hf_slu
+from folders import files_of
 from hf_slu.decoding.arpa import read_arpa, write_arpa
 from hf_slu.decoding.kneser_ney import estimate
-from hf_slu.decoding.tuning import TuningCase, measure, tune
-from hf_slu.text.tagged import TaggedText
 from running import hf_slu_command
-from scripted import heard, material, search_for, tokenizer_with
-from tones import RATE, TINY, read_rows, voice, write_rows
+from tones import RATE, SPEECH, TEXT, TIMES
 
-TEXT = "do <place> rome </place> an <meal> ale </meal>"
-SPEECH, TIMES = voice(TEXT)
 # KenLM's probing format, of a trigram of "do <place> rome > an <meal> ale >" and "be <place> bern >".
 KENLM_BINARY = Path(__file__).with_name("tones.kenlm")
-
-
-@pytest.fixture
-def model(tone_model, tmp_path):
-    return shutil.copytree(tone_model, tmp_path / "model", ignore=shutil.ignore_patterns("training"))
-
-
-def files_of(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_training_leaves_a_language_model_that_is_used_unless_greedy(slu):
@@ -35,38 +21,6 @@ def test_training_leaves_a_language_model_that_is_used_unless_greedy(slu):
     assert len(alternatives) > 1
     assert sum(each["posterior"] for each in alternatives) == pytest.approx(1, abs=1e-4)
     assert slu(SPEECH, n_best=3, greedy=True)["alternatives"] == [{"text": TEXT, "posterior": 1}]
-
-
-def test_training_fits_the_intents_that_the_data_has(small_corpus, tmp_path):
-    rows = read_rows(small_corpus / "train.jsonl")
-    write_rows(
-        small_corpus / "train.jsonl", [r | {"intent": "eat" if "meal" in r["text"] else "go"} for r in rows]
-    )
-    hf_slu.train(data=small_corpus, output=tmp_path / "model", overrides=TINY)
-    intents = hf_slu.SLUPipeline.from_pretrained(tmp_path / "model").parts.intents
-    assert intents.classify(TaggedText.parse("do <meal> ale </meal>")) == "eat"
-    assert intents.classify(TaggedText.parse("do <place> rome </place>")) == "go"
-
-
-def test_tuning_lowers_the_errors_and_leaves_fixed_settings():
-    tokenizer = tokenizer_with()
-    timid = search_for(material(["tea for two"], tokenizer).language_model(), tokenizer).with_settings(
-        {"weight": 0.1}
-    )
-    scores = heard("t{i:e}a for two", tokenizer)
-    scores[3, tokenizer.symbols.index("e")] = -3
-    recordings = [TuningCase(TaggedText.parse("tea for two"), scores)]
-    start = measure(timid, recordings)
-    tuned = tune(start, recordings, {"letter_bonus": 0})
-    assert (start.errors, tuned.errors) == (1, 0)
-    assert tuned.decoder.settings["letter_bonus"] == timid.settings["letter_bonus"]
-
-
-@pytest.mark.parametrize("lost", ["language_model", "ngrams-0.npy"])
-def test_a_missing_language_model_is_named(tone_model, tmp_path, lost):
-    folder = shutil.copytree(tone_model, tmp_path / "model", ignore=shutil.ignore_patterns(lost))
-    with pytest.raises(hf_slu.SLUError, match=lost):
-        hf_slu.SLUPipeline.from_pretrained(folder)
 
 
 def test_values_are_given_at_prediction_time(slu, tone_model, tmp_path):
@@ -134,12 +88,12 @@ def test_a_mistake_leaves_the_folder_as_it_was(model, tmp_path):
     assert files_of(model) == before
 
 
-def test_damaged_ngrams_are_refused_and_can_be_replaced(model, tone_corpus):
+def test_damaged_ngrams_are_refused_and_can_be_replaced(model, small_corpus):
     vocabulary = model / "language_model/vocabulary.json"
     vocabulary.write_text(json.dumps(json.loads(vocabulary.read_text())[:-2]))
     with pytest.raises(hf_slu.SLUError, match="damaged"):
         hf_slu.SLUPipeline.from_pretrained(model)
-    assert hf_slu.lm(model, tone_corpus)["tuned"]
+    assert hf_slu.lm(model, small_corpus)["tuned"]
     assert hf_slu.SLUPipeline.from_pretrained(model)(SPEECH)["text"] == TEXT
 
 

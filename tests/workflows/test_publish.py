@@ -22,11 +22,6 @@ def hub(tmp_path):
         yield hub
 
 
-@pytest.fixture
-def model(tone_model, tmp_path):
-    return shutil.copytree(tone_model, tmp_path / "model")
-
-
 def names_in(folder):
     found = {file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()}
     return {name for name in found if not name.startswith("training/")} - {"trained_rows.npy"}

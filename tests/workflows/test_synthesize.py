@@ -1,17 +1,17 @@
-import json
 import shutil
-import subprocess
 import sys
 
 import numpy as np
 import pytest
 
 import hf_slu
+from folders import files_of
 from hf_slu.audio.voices import ESPEAK_VARIANTS, EspeakVoice
 from hf_slu.corpora.data import load_split, load_training_data
 from hf_slu.corpora.manifest import write_manifest
 from hf_slu.text.tagged import TaggedText
 from hf_slu.workflows.synthesize import say
+from running import hf_slu_command
 
 needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
 VOICE = EspeakVoice("m3", 170, 50)
@@ -26,24 +26,10 @@ def sentences(tmp_path):
     return path
 
 
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
-
-
 @needs_espeak
 def test_the_command_makes_training_data(sentences, tmp_path):
-    arguments = [
-        "synthesize",
-        sentences,
-        "--output",
-        tmp_path / "out",
-        "--repeats",
-        "3",
-        "--sample-rate",
-        "8000",
-    ]
-    command = [sys.executable, "-c", "from hf_slu.cli import main; main()", *arguments]
-    summary = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    options = ["--output", tmp_path / "out", "--repeats", 3, "--sample-rate", 8000]
+    (summary,) = hf_slu_command("synthesize", sentences, *options).rows
     train, validation = load_training_data((tmp_path / "out").rename(tmp_path / "moved"))
     rows = train + validation
     clips = [row.audio.read() for row in rows]
@@ -60,7 +46,7 @@ def test_the_command_makes_training_data(sentences, tmp_path):
 def test_the_seed_decides_every_byte(sentences, tmp_path):
     for name, seed in [("a", 1), ("b", 1), ("c", 2)]:
         hf_slu.synthesize(sentences, tmp_path / name, seed=seed)
-    assert contents(tmp_path / "a") == contents(tmp_path / "b") != contents(tmp_path / "c")
+    assert files_of(tmp_path / "a") == files_of(tmp_path / "b") != files_of(tmp_path / "c")
 
 
 @needs_espeak
@@ -123,11 +109,11 @@ def test_a_missing_engine_gives_its_install_command(sentences, tmp_path, monkeyp
 
 
 @pytest.mark.download
-def test_a_piper_voice(sentences, tmp_path):
+def test_a_piper_voice_is_repeatable_and_speaks_only_its_language(sentences, tmp_path):
     pytest.importorskip("piper")
     for name in "ab":
         hf_slu.synthesize(sentences, tmp_path / name, piper="en_US-ljspeech-medium")
-    assert contents(tmp_path / "a") == contents(tmp_path / "b")
+    assert files_of(tmp_path / "a") == files_of(tmp_path / "b")
     for row in load_split(tmp_path / "a", "train"):
         assert row.speaker == "en_US-ljspeech-medium"
         assert 0.5 < row.audio.read().duration < 4

@@ -6,9 +6,10 @@ import pytest
 import soundfile
 
 import hf_slu
+from folders import change_json
 from hf_slu import word_errors
 from hf_slu.workflows.word_errors.recognised import read_recognised
-from misheard import FRUITS, RATE, tones
+from misheard import FRUITS, RATE, hum
 from running import hf_slu_command
 from tones import read_rows, write_rows
 
@@ -21,7 +22,7 @@ def write_call(folder, name, seed, turns=24):
         heard += [f"{name} B {start + 0.3 * n:.2f} 0.28 {w} {rng.random():.2f}" for n, w in enumerate(words)]
         said.append(f"{name} B ana {start} {start + 3} {' '.join(np.where(right, words, 'other'))}")
         gains += [*np.where(right, 1, 0.1), 0, 0, 0, 0]
-    sound = tones([150] * len(gains))
+    sound = hum([150] * len(gains))
     soundfile.write(
         folder / f"{name}.wav", np.stack([sound, sound * np.repeat(gains, round(0.3 * RATE))], 1), RATE
     )
@@ -185,6 +186,6 @@ def test_confidences_that_fitting_never_saw_change_nothing(calls, tmp_path):
 
 def test_a_detector_of_a_newer_format_is_refused(calls, tmp_path):
     file = shutil.copytree(calls / "detector", tmp_path / "detector") / "recogniser.json"
-    file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 2}))
+    change_json(file, format_version=2)
     with pytest.raises(hf_slu.SLUError, match="format version 2"):
         word_errors(calls / "new.ctm", tmp_path / "scored.ctm", detector=file.parent)

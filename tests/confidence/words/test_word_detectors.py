@@ -1,9 +1,9 @@
-import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from folders import change_json
 from hf_slu import SLUError
 from hf_slu.confidence.cross_fitting import nce
 from hf_slu.confidence.words import WordConfidence, WordSettings
@@ -75,8 +75,7 @@ def test_damaged_or_mismatched_files_are_named_at_loading(tmp_path):
         with pytest.raises(SLUError, match="cannot be loaded"):
             WordConfidence.load(tmp_path)
         path.write_bytes(content)
-    saved = json.loads((tmp_path / "detector.json").read_text())
-    (tmp_path / "detector.json").write_text(json.dumps(saved | {"governors": True}))
+    change_json(tmp_path / "detector.json", governors=True)
     with pytest.raises(SLUError, match="cannot be loaded"):
         WordConfidence.load(tmp_path)
 

@@ -17,7 +17,7 @@ from hf_slu.decoding.greedy import decode_greedily
 from hf_slu.decoding.kneser_ney import estimate
 from hf_slu.model.tokenization import BLANK
 from hf_slu.text.tagged import TaggedText
-from misheard import RATE, tones
+from misheard import RATE, hum
 from scripted import FRAME_SECONDS, heard, material, search_for, tokenizer_with
 
 TOKENIZER = tokenizer_with("pet")
@@ -49,7 +49,7 @@ def test_silence_and_hiss_have_no_pitch():
 
 
 def test_prosody_is_measured_on_each_words_own_sound():
-    sound = tones([100, 100, 200]) * np.repeat(np.float32([1, 0.1, 1]), round(0.3 * RATE))
+    sound = hum([100, 100, 200]) * np.repeat(np.float32([1, 0.1, 1]), round(0.3 * RATE))
     passage = Passage(
         ["go", "on", "then"], np.array([0.03, 0.33, 0.67]), np.array([0.27, 0.57, 0.87]), None, sound, RATE
     )
@@ -59,7 +59,7 @@ def test_prosody_is_measured_on_each_words_own_sound():
     assert np.exp(prosody.timing(passage)["pause_before"][1:]) == pytest.approx([0.06, 0.1])
 
 
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(max_examples=40)
 @given(st.lists(SENTENCES, min_size=1, max_size=6), SENTENCES, st.integers(3, 5))
 def test_trigrams_are_seen_if_and_only_if_the_text_has_them(text, words, order):
     def trigrams(sentence):
