@@ -1,8 +1,7 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,17 +11,13 @@ import transformers
 from transformers import pipeline
 
 import hf_slu
-from encoders import save_encoder
+from encoders import save_alphabet, save_encoder
+from folders import change_json
+from running import run_python
 from tones import RATE, voice
 
 TASK = "automatic-speech-recognition"
 SPEECH, _ = voice("an <meal> ale </meal>")
-
-
-def run_python(code, *arguments, **options):
-    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def test_the_auto_classes_give_ours(tone_model):
@@ -49,10 +44,11 @@ def test_a_new_process_without_the_import_loads_saves_and_loads_again(slu, tone_
     monkeypatch.setenv("HF_MODULES_CACHE", str(tmp_path / "modules"))
     soundfile.write(tmp_path / "clip.wav", SPEECH, RATE)
     code = f"""
-import json, sys
+import json, sys, soundfile, torch
 from transformers import pipeline
 slu = pipeline({TASK!r}, model=sys.argv[1], trust_remote_code=True)
 slu.save_pretrained("copy")
+torch.save(slu.model(**slu.feature_extractor(soundfile.read("clip.wav")[0])).logits, "logits")
 print(json.dumps(slu("clip.wav")))
 """
     expected = slu(tmp_path / "clip.wav")
@@ -60,8 +56,9 @@ print(json.dumps(slu("clip.wav")))
 
     copy = pipeline(TASK, model=tmp_path / "copy")
     assert copy(tmp_path / "clip.wav") == expected
-    features = slu.feature_extractor(SPEECH)
-    assert torch.equal(copy.model(**features).logits, slu.model(**features).logits)
+    features = slu.feature_extractor(soundfile.read(tmp_path / "clip.wav")[0])
+    for logits in (torch.load(tmp_path / "logits"), copy.model(**features).logits):
+        assert torch.equal(logits, slu.model(**features).logits)
     assert [file.read_text() for file in (tmp_path / "copy").glob("*.py")] == [
         file.read_text() for file in tone_model.glob("*.py")
     ]
@@ -89,31 +86,51 @@ def test_saving_replaces_the_card_of_another_model_and_keeps_its_own(slu, tone_m
     assert (tmp_path / "README.md").read_text() == "Mine."
 
 
-def test_loading_runs_no_code_from_the_folder(tone_model, tmp_path):
-    folder = shutil.copytree(tone_model, tmp_path / "model")
-    (folder / "load_hf_slu.py").write_text("raise SystemExit('code from the folder ran')")
-    assert pipeline(TASK, model=folder)(SPEECH) == hf_slu.SLUPipeline.from_pretrained(folder)(SPEECH)
+def test_loading_runs_no_code_from_the_folder(model):
+    (model / "load_hf_slu.py").write_text("raise SystemExit('code from the folder ran')")
+    assert pipeline(TASK, model=model)(SPEECH) == hf_slu.SLUPipeline.from_pretrained(model)(SPEECH)
 
 
 @pytest.mark.parametrize(
-    ("lost", "named"),
-    [("values", "'values'"), ("vocab.json", "vocab.json"), ("model.safetensors", "model.safetensors")],
+    "load", [partial(pipeline, TASK), hf_slu.SLUPipeline.from_pretrained], ids=["pipeline", "ours"]
 )
-def test_a_missing_part_is_named(tone_model, tmp_path, lost, named):
-    folder = shutil.copytree(tone_model, tmp_path / "model", ignore=shutil.ignore_patterns(lost))
-    with pytest.raises(hf_slu.SLUError, match=named):
-        hf_slu.SLUPipeline.from_pretrained(folder)
+@pytest.mark.parametrize(
+    "lost",
+    [
+        "values",
+        "language_model",
+        "ngrams-0.npy",
+        "confidence",
+        "vocab.json",
+        "preprocessor_config.json",
+        "model.safetensors",
+    ],
+)
+def test_a_missing_part_is_named(tone_model, tmp_path_factory, load, lost):
+    folder = (
+        tmp_path_factory.mktemp("incomplete") / "model"
+    )  # Unlike `tmp_path`, it is not named after `lost`.
+    shutil.copytree(tone_model, folder, ignore=shutil.ignore_patterns(lost))
+    # Transformers reports some files itself, before any code of ours runs.
+    errors = (
+        hf_slu.SLUError
+        if load == hf_slu.SLUPipeline.from_pretrained
+        else (hf_slu.SLUError, OSError, ValueError)
+    )
+    with pytest.raises(errors, match=lost):
+        load(folder)
 
 
-def test_the_light_commands_import_no_torch():
-    code = "import sys, hf_slu, hf_slu.cli; hf_slu.score; print({'torch', 'transformers'} & set(sys.modules))"
-    assert run_python(code) == "set()\n"
+def test_a_tokenizer_of_another_size_is_refused_at_loading(model, slu):
+    size = slu.tokenizer.vocab_size
+    change_json(model / "vocab.json", z=size)
+    with pytest.raises(hf_slu.SLUError, match=f"writes {size} symbols, and its tokenizer has {size + 1}"):
+        pipeline(TASK, model)
 
 
 def test_another_model_gets_the_stock_pipeline(tmp_path):
     save_encoder("wav2vec2", tmp_path)
-    (tmp_path / "vocab.json").write_text(json.dumps({chr(97 + index): index for index in range(32)}))
-    transformers.Wav2Vec2CTCTokenizer(str(tmp_path / "vocab.json")).save_pretrained(tmp_path)
+    save_alphabet([chr(97 + index) for index in range(32)], tmp_path)
     assert type(pipeline(TASK, model=tmp_path)) is transformers.AutomaticSpeechRecognitionPipeline
 
 

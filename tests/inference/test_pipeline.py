@@ -8,10 +8,7 @@ import torch
 
 import hf_slu
 from hf_slu import SLUError
-from tones import RATE, sentence, voice
-
-TEXT = "do <place> rome </place> an <meal> ale </meal>"
-SPEECH, TIMES = voice(TEXT)
+from tones import RATE, SPEECH, TEXT, TIMES, call, sentence, voice
 
 
 def encoded(samples, rate=RATE):
@@ -21,7 +18,8 @@ def encoded(samples, rate=RATE):
 
 
 def assert_heard_at(parts, times):
-    assert len(parts) == len(times)
+    edges = [edge for part in parts for edge in (part["start"], part["end"])]
+    assert edges == sorted(edges) and edges[0] >= 0
     for part, (start, end) in zip(parts, times, strict=True):
         assert (part["start"], part["end"]) == pytest.approx((start, end), abs=0.25)
 
@@ -78,24 +76,33 @@ def test_nothing_is_heard_in_nothing(slu, samples):
     assert (result["text"], result["concepts"], result["words"]) == ("", [], [])
 
 
+def without_scores(parts):
+    return [part | {"score": None} for part in parts]
+
+
 def test_a_batch_gives_each_clip_its_own_result_in_order(slu):
-    rng = np.random.default_rng(1)
-    clips = [voice(" ".join(sentence(rng)["text"] for _ in range(count)))[0] for count in (9, 1, 4, 1, 2)]
-    without_scores = lambda result: [(w["text"], w["start"], w["end"]) for w in result["words"]]  # noqa: E731
-    for together, clip in zip(slu(clips, batch_size=4), clips, strict=True):
+    rng, lengths = np.random.default_rng(1), []
+    clips = [voice(" ".join(sentence(rng)["text"] for _ in range(count)))[0] for count in (14, 1, 4, 1, 2)]
+    with slu.model.register_forward_hook(lambda *given: lengths.append(given[-1].lengths)):
+        results = slu(clips, batch_size=8)
+    assert any(batch.max() > 10 * batch.min() for batch in lengths), "no clip was padded"
+    for clip, together, (scores,) in zip(clips, results, slu.frame_scores(clips), strict=True):
         alone = slu(clip)
-        assert (together["text"], without_scores(together)) == (alone["text"], without_scores(alone))
+        assert together["text"] == alone["text"]
+        for name in ("words", "concepts"):
+            assert without_scores(together[name]) == without_scores(alone[name])
+        np.testing.assert_allclose(scores, next(slu.frame_scores([clip]))[0], atol=1e-3)
     assert slu([]) == []
 
 
 def test_the_sides_of_a_call_are_heard_apart(slu):
     agent, _ = voice("be <place> bern </place>", lead=2.5)
-    call = np.stack([np.pad(SPEECH, (0, len(agent) - len(SPEECH))), agent])
-    result = slu(call)
+    sides = call(SPEECH, agent).T
+    result = slu(sides)
     assert result["text"] == f"{TEXT} be <place> bern </place>"
     assert [(c["text"], c["channel"]) for c in result["concepts"]] == [("rome", 0), ("ale", 0), ("bern", 1)]
     assert [word["channel"] for word in result["words"]] == [0, 0, 0, 0, 1, 1]
-    assert slu(call, channel=1)["text"] == "be <place> bern </place>"
+    assert slu(sides, channel=1)["text"] == "be <place> bern </place>"
 
 
 def test_times_count_from_the_start_of_the_file(slu):
@@ -103,14 +110,27 @@ def test_times_count_from_the_start_of_the_file(slu):
     assert_heard_at(slu({"audio": recording, "start": 2})["words"], np.add(TIMES, 2))
 
 
+def speech_to_the_last_sample(sentences, seed):
+    rng = np.random.default_rng(seed)
+    text = " ".join(sentence(rng)["text"] for _ in range(sentences))
+    samples, times = voice(text)
+    return text, samples[: round(times[-1][1] * RATE)], times
+
+
 @pytest.mark.parametrize("chunk_seconds", [4, 4.3, 5.1, 20])
 def test_no_letter_is_doubled_or_lost_at_a_seam(slu, chunk_seconds):
-    rng = np.random.default_rng(2)
-    text = " ".join(sentence(rng)["text"] for _ in range(30))
-    samples, times = voice(text)
-    samples = samples[: round(times[-1][1] * RATE)]  # Speech runs to the last sample.
+    text, samples, times = speech_to_the_last_sample(sentences=30, seed=2)
     result = slu(samples, chunk_length_s=chunk_seconds)
     assert result["text"] == text
+    assert_heard_at(result["words"], times)
+    assert result["words"][-1]["end"] <= len(samples) / RATE
+
+
+@pytest.mark.parametrize("chunk_seconds", [4, 4.7])
+def test_without_a_language_model_no_letter_is_doubled_or_lost_at_a_seam(slu, chunk_seconds):
+    text, samples, times = speech_to_the_last_sample(sentences=12, seed=4)
+    result = slu(samples, chunk_length_s=chunk_seconds, greedy=True)
+    assert result["transcript"].split() == [word for word in text.split() if "<" not in word]
     assert_heard_at(result["words"], times)
     assert result["words"][-1]["end"] <= len(samples) / RATE
 

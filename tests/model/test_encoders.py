@@ -1,15 +1,14 @@
-import json
 import shutil
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
-from transformers import AutoFeatureExtractor, AutoModelForCTC, Wav2Vec2CTCTokenizer, Wav2Vec2Model
+from transformers import AutoFeatureExtractor, AutoModelForCTC, Wav2Vec2Model
 
 import hf_slu
 import tones
-from encoders import BUILDERS, save_encoder
+from encoders import BUILDERS, save_alphabet, save_encoder
 
 SMALL = ["network.hidden_size=8", "network.num_hidden_layers=1", "stages.0.epochs=2"]
 SPEECH, _ = tones.voice("do rome an melon")
@@ -42,7 +41,7 @@ def test_a_frozen_encoder_is_kept_whole_in_the_model_folder(kind, small_corpus, 
     assert alone.lengths[0] * 0.02 == pytest.approx(len(SPEECH) / 16_000, abs=0.08)
     assert str(tmp_path) not in (tmp_path / "model" / "config.json").read_text()
 
-    together, _ = heard(tmp_path / "model", [SPEECH, np.tile(SPEECH, 4), np.zeros(80)])
+    together, _ = heard(tmp_path / "model", [SPEECH, np.tile(SPEECH, 4), np.zeros(80), np.zeros(0)])
     torch.testing.assert_close(together.logits[0, : alone.lengths[0]], alone.logits[0], atol=1e-5, rtol=0)
     assert together.logits.isfinite().all()
 
@@ -69,7 +68,7 @@ def test_a_frozen_encoder_hears_each_clip_once(small_corpus, tmp_path, monkeypat
         return forward(self, samples)
 
     monkeypatch.setattr(Wav2Vec2Model, "forward", counted)
-    recipe = {"stages": [{"epochs": 3, "labels": "words"}, {"epochs": 3}]}
+    recipe = {"network": {"hidden_size": 8}, "stages": [{"epochs": 3, "labels": "words"}, {"epochs": 3}]}
     hf_slu.train(recipe, data=small_corpus, encoder=tmp_path / "encoder", output=tmp_path / "model")
     rows = 16 + 5
     assert rows <= sum(calls) <= rows + 5  # Fitting the other parts may hear the validation split again.
@@ -90,8 +89,7 @@ def test_a_stage_can_start_from_any_ctc_recogniser(kind, small_corpus, tmp_path)
     model, _ = save_encoder(kind, tmp_path / "base")
     letters = ["|", *(chr(0x4E00 + number) for number in range(model.config.vocab_size - 2))]
     letters.insert(model.config.pad_token_id, "<pad>")
-    (tmp_path / "vocab.json").write_text(json.dumps({letter: index for index, letter in enumerate(letters)}))
-    Wav2Vec2CTCTokenizer(str(tmp_path / "vocab.json")).save_pretrained(tmp_path / "base")
+    save_alphabet(letters, tmp_path / "base")
 
     stage = {"init": tmp_path / "base", "epochs": 1, "freeze_encoder": False}
     (summary,) = hf_slu.train({"stages": [stage]}, data=small_corpus, output=tmp_path / "model")

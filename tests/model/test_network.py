@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soxr
 import torch
 from torch import nn
 
@@ -7,7 +8,10 @@ from hf_slu import SLUConfig, SLUError, SLUFeatureExtractor, SLUForCTC, SLUProce
 from hf_slu.model.front_ends import Convolutions
 from hf_slu.model.layers import LARGEST_SMALL_LSTM, BidirectionalLayer, length_mask
 
-rng = np.random.default_rng(0)
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
 
 
 def small_network(**settings):
@@ -25,7 +29,7 @@ def test_the_defaults_are_the_published_network():
 
 
 @pytest.mark.parametrize("settings", [{}, {"num_hidden_layers": 0}, {"residual": True, "frames_per_step": 2}])
-def test_a_clip_scores_the_same_alone_and_beside_a_long_one(settings):
+def test_a_clip_scores_the_same_alone_and_beside_a_long_one(settings, rng):
     network, extractor = small_network(**settings), SLUFeatureExtractor()
     short, long = rng.normal(size=16_000), rng.normal(size=20 * 16_000)
     network(**extractor([short]))  # Moves the running statistics off their start.
@@ -36,6 +40,7 @@ def test_a_clip_scores_the_same_alone_and_beside_a_long_one(settings):
 
 
 def test_padding_changes_neither_the_loss_nor_the_gradient_nor_the_statistics():
+    torch.manual_seed(0)
     features, labels = torch.randn(2, 90, 161), torch.tensor([[3, 4, 4], [5, -100, -100]])
     mask = torch.arange(90) < torch.tensor([[60], [41]])
     outcomes = []
@@ -61,10 +66,20 @@ def test_a_layer_equals_a_packed_blstm_with_batch_normalisation():
     torch.testing.assert_close(layer(states, mask)[mask], expected, atol=1e-5, rtol=0)
 
 
-def test_integers_and_floats_give_the_same_features():
+def test_integers_and_floats_give_the_same_features(rng):
     pcm = rng.integers(-20_000, 20_000, 8000, dtype=np.int16)
     extractor = SLUFeatureExtractor()
     torch.testing.assert_close(extractor(pcm).input_features, extractor(pcm / 32768).input_features)
+
+
+@pytest.mark.parametrize("rate", [8_000, 44_100])
+def test_the_feature_extractor_resamples_and_takes_a_bare_array_at_its_own_rate(rate, rng):
+    extractor, samples = SLUFeatureExtractor(), rng.normal(0, 0.1, rate).astype(np.float32)
+    expected = extractor(soxr.resample(samples, rate, 16_000)).input_features
+    torch.testing.assert_close(
+        extractor(samples, sampling_rate=rate).input_features, expected, atol=0.05, rtol=0
+    )
+    assert extractor(samples).input_features.shape[1] == rate // 160 + 1
 
 
 @pytest.mark.parametrize("samples", [0, 80, 48_000])
@@ -75,9 +90,21 @@ def test_zeros_of_any_length_keep_features_and_loss_finite(samples):
     assert small_network()(**batch).loss.isfinite()
 
 
-def test_the_default_network_and_features_agree_at_any_rate():
+def test_the_default_network_and_features_agree_at_any_rate(rng):
     features = SLUFeatureExtractor(8000)(rng.normal(size=8000))
     assert small_network(sampling_rate=8000)(**features).lengths.tolist() == [51]
+
+
+def test_loading_initialises_no_weight_or_statistic_again(tmp_path, rng):
+    network, features = small_network(), SLUFeatureExtractor()(rng.normal(size=8000))
+    with torch.no_grad():
+        for tensor in network.state_dict().values():
+            if tensor.is_floating_point():
+                tensor.uniform_(0.01, 0.1)
+    network.eval().save_pretrained(tmp_path)
+    loaded = SLUForCTC.from_pretrained(tmp_path)
+    torch.testing.assert_close(loaded.state_dict(), network.state_dict(), atol=0, rtol=0)
+    assert torch.equal(loaded(**features).logits, network(**features).logits)
 
 
 def test_weights_that_are_missing_are_not_made_up(tmp_path):

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from hf_slu import SLUError, score
+from hf_slu import SLUError, report, score
 from hf_slu.corpora.manifest import write_manifest
 
 REFERENCE = [
@@ -85,6 +85,16 @@ def test_empty_references_keep_their_insertions():
     assert score(["", "a"], ["b", "a"])["wer"] == 1
 
 
+def test_one_reference_with_no_concept_is_scored_with_the_others():
+    scores = score(["", "b", "<x> a </x>"], ["<x> b </x>", "<x> b </x>", "<x> a </x>"])
+    assert (scores["utterances"], scores["counts"]["cer"]["insertions"]) == (3, 2)
+    assert (scores["wer"], scores["cer"], scores["cver"], scores["ser"]) == (0.5, 2, 2, 2)
+
+
+def test_a_word_is_never_matched_across_two_pairs():
+    assert score(["a b", "c d"], ["a", "b c d"])["wer"] == 2 / 4
+
+
 def test_rates_are_summed_errors_over_summed_lengths():
     references, hypotheses = ["a b", "c " * 20], ["x y", "c " * 20]
     assert score(references, hypotheses)["wer"] == score(references[::-1], hypotheses[::-1])["wer"] == 2 / 22
@@ -94,7 +104,7 @@ def test_a_malformed_hypothesis_is_repaired():
     assert score(["<x> a </x> <y> b </y>"], ["> <x> a <y> b"])["cver"] == 0
 
 
-def test_intents_alone():
+def test_intents_alone_get_an_accuracy_and_no_error_rate():
     scores = score(REFERENCE, [{"id": "a", "intent": "order"}, {"id": "b", "intent": "ask"}])
     assert (scores["intent_accuracy"], scores["wer"], scores["cer"]) == (0.5, None, None)
 
@@ -128,7 +138,7 @@ def test_a_label_set_applies_to_both_sides():
     assert (relaxed["cer"], relaxed["definitions"]["cer"]) == (0, "sclite's costs; relax labels")
 
 
-def test_breakdowns():
+def test_figures_are_broken_down_by_speaker_and_by_label():
     scores = score(REFERENCE, PREDICTIONS, by_label=True, by_speaker=True)
     assert {name: figures["wer"] for name, figures in scores["by_speaker"].items()} == {"ana": 0, "bo": 0.5}
     assert list(scores["by_label"]) == ["boisson", "nombre"]
@@ -247,3 +257,15 @@ def test_a_star_without_a_score_is_not_reported_as_a_fault(caplog):
     prediction = {"text": "* <drink> tea </drink>", "words": words, "label_transform": {"star": True}}
     scores = score(["one <drink> tea </drink>"], [prediction])
     assert (scores["cver"], scores["wer"], scores["word_nce"], caplog.text) == (0, None, None, "")
+
+
+def test_a_sheet_of_themes_scores_the_calls_that_it_names(tmp_path):
+    (sheet := tmp_path / "themes.csv").write_text(
+        "Fichier;Thème;Split\nA.wav;Panne;\nb;Facture;test\nc.wav;panne;\nd.wav;Panne;train\n", "utf-8"
+    )
+    rows = [{"id": f"calls/{name}.wav", "intent": "Panne"} for name in "abc"]
+    scores = score(sheet, rows)
+    assert (scores["utterances"], scores["intent_accuracy"]) == (3, 2 / 3)
+    assert "Facture" in report(sheet, rows, output=tmp_path / "report.html").read_text("utf-8")
+    with pytest.raises(SLUError, match=r"cannot tell 'other/a\.wav' from 'calls/a\.wav'"):
+        score(sheet, [*rows, {"id": "other/a.wav", "intent": "Panne"}])

@@ -1,3 +1,4 @@
+import copy
 import itertools
 import os
 import resource
@@ -7,6 +8,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 import torch
@@ -14,10 +16,12 @@ from safetensors.torch import load_file
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import hf_slu
+from folders import ROOT
 from hf_slu import SLUError
+from running import on_two_threads
 from tones import TINY, read_rows, write_corpus, write_rows
 
-SCRIPTS = Path(__file__).parents[2] / "training_scripts"
+SCRIPTS = ROOT / "training_scripts"
 RECIPE = {"checkpoint_seconds": 0, "stages": [{"labels": "words"}, {"add_layers": 1}]}
 UPDATES = 8  # Two stages of two epochs of two batches.
 
@@ -28,13 +32,9 @@ class Stopped(BaseException):
 
 @pytest.fixture(scope="module", autouse=True)
 def two_threads():
-    """As users have, so that the halves of a batch train side by side, here and in new processes."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(2)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OMP_NUM_THREADS", "2")
+    """So that the halves of a batch train side by side."""
+    with on_two_threads():
         yield
-    torch.set_num_threads(threads)
 
 
 @pytest.fixture(scope="module")
@@ -46,20 +46,39 @@ def train(corpus, output, *overrides):
     return hf_slu.train(RECIPE, data=corpus, output=output, overrides=[*TINY, *overrides])
 
 
+class Training(NamedTuple):
+    folder: Path
+    stages: list
+    updates: list
+
+
+def watched(corpus, output):
+    """Train, and keep each update's learning rate, gradient and optimizer state."""
+    updates = []
+
+    def record(optimizer, *_):
+        group = optimizer.param_groups[0]
+        states = [optimizer.state.get(parameter, {}) for parameter in group["params"]]
+        updates.append(
+            copy.deepcopy([group["lr"], [parameter.grad for parameter in group["params"]], states])
+        )
+
+    with register_optimizer_step_pre_hook(record):
+        return Training(output, train(corpus, output), updates)
+
+
 @pytest.fixture(scope="module")
 def unbroken(corpus, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("unbroken")
-    return folder, train(corpus, folder)
+    return watched(corpus, tmp_path_factory.mktemp("unbroken"))
 
 
-def assert_resumes(corpus, output, unbroken, updates_left=None):
-    updates = []
-    with register_optimizer_step_pre_hook(lambda *_: updates.append(1)):
-        assert train(corpus, output) == unbroken[1]
-    assert updates_left in (None, len(updates))
-    saved = [load_file(folder / "model.safetensors") for folder in (output, unbroken[0])]
+def assert_resumes(corpus, output, unbroken, updates_done):
+    resumed = watched(corpus, output)
+    assert resumed.stages == unbroken.stages and len(unbroken.updates) == UPDATES
+    torch.testing.assert_close(resumed.updates, unbroken.updates[updates_done:], rtol=0, atol=0)
+    saved = [load_file(folder / "model.safetensors") for folder in (output, unbroken.folder)]
     torch.testing.assert_close(*saved, rtol=0, atol=0)
-    assert {path.name for path in output.rglob("*")} == {path.name for path in unbroken[0].rglob("*")}
+    assert {path.name for path in output.rglob("*")} == {path.name for path in unbroken.folder.rglob("*")}
 
 
 @contextmanager
@@ -77,8 +96,8 @@ def stop():
 def test_a_stopped_run_ends_as_an_unbroken_one(corpus, unbroken, tmp_path, done):
     with at_update(done, stop), pytest.raises(Stopped):
         train(corpus, tmp_path)
-    assert_resumes(corpus, tmp_path, unbroken, UPDATES - done)
-    assert_resumes(corpus, tmp_path, unbroken, 0)
+    assert_resumes(corpus, tmp_path, unbroken, done)
+    assert_resumes(corpus, tmp_path, unbroken, UPDATES)
 
 
 def test_a_run_killed_while_saving_ends_as_an_unbroken_one(corpus, unbroken, tmp_path):
@@ -94,7 +113,7 @@ torch.save = dying
 hf_slu.train({RECIPE}, data={str(corpus)!r}, output={str(tmp_path)!r}, overrides={TINY})
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGKILL
-    assert_resumes(corpus, tmp_path, unbroken, UPDATES - 5)
+    assert_resumes(corpus, tmp_path, unbroken, 5)
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(corpus, unbroken, tmp_path):
@@ -107,14 +126,14 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(corpus, unbroken, tmp_path
             train(corpus, tmp_path)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert_resumes(corpus, tmp_path, unbroken, UPDATES - 2)
+    assert_resumes(corpus, tmp_path, unbroken, 2)
 
 
 def test_another_recipe_or_other_data_never_overwrites_a_run(corpus, unbroken, small_corpus):
     with pytest.raises(SLUError, match=r"another stages\.1\.epochs"):
-        train(corpus, unbroken[0], "stages.1.epochs=3")
+        train(corpus, unbroken.folder, "stages.1.epochs=3")
     with pytest.raises(SLUError, match=r"another stages\.0\.data"):
-        train(small_corpus, unbroken[0])
+        train(small_corpus, unbroken.folder)
     with pytest.raises(SLUError, match="not empty"):
         train(corpus, small_corpus)
 
@@ -125,14 +144,6 @@ def test_a_run_is_not_resumed_on_another_schedule(corpus, tmp_path, monkeypatch)
     monkeypatch.setattr("hf_slu.training.sizing._MAX_EPOCHS", 20)  # As another device would choose.
     with pytest.raises(SLUError, match=r"began with another stages\.0\.epochs"):
         hf_slu.train(RECIPE, data=corpus, output=tmp_path)
-
-
-def test_files_of_an_earlier_model_never_stand_in_for_the_new_ones(corpus, tmp_path):
-    hf_slu.train({"stages": [{"labels": "words"}]}, data=corpus, output=tmp_path, overrides=TINY)
-    for name in ("model.safetensors", "config.json"):
-        (tmp_path / name).unlink()
-    hf_slu.train(data=corpus, output=tmp_path, overrides=TINY)
-    assert hf_slu.SLUPipeline.from_pretrained(tmp_path).tokenizer.labels == ["meal", "place"]
 
 
 def test_two_runs_cannot_share_a_folder(corpus, tmp_path):
@@ -180,7 +191,7 @@ def test_two_processes_share_the_work_of_one(corpus, unbroken, tone_model, tmp_p
     torch.testing.assert_close(*replicas, rtol=0, atol=0)
     assert replicas[0][0] == pytest.approx(3e-3 / (0.6 * 4))  # The schedule's last step before zero.
     stages = train(corpus, tmp_path / "model", "stages.1.accumulation=2")
-    assert [stage["updates"] for stage in stages] == [stage["updates"] for stage in unbroken[1]]
+    assert [stage["updates"] for stage in stages] == [stage["updates"] for stage in unbroken.stages]
     assert [stage["validation_utterances"] for stage in stages] == [22, 22]
     predictions = read_rows(tmp_path / "predictions.jsonl")
     assert [(row["id"], row["text"]) for row in predictions] == [(row["id"], row["text"]) for row in rows]

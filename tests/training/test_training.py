@@ -1,6 +1,7 @@
 import itertools
 import json
 import logging
+import re
 import shutil
 
 import numpy as np
@@ -12,6 +13,7 @@ from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import hf_slu
 from hf_slu import SLUError, SLUForCTC
+from hf_slu.text.tagged import TaggedText
 from running import hf_slu_command
 from tones import RATE, TINY, read_rows, voice, write_corpus, write_rows
 
@@ -47,6 +49,13 @@ def test_telephone_data_gives_a_telephone_model_and_mixed_data_does_not(small_co
     assert (stage["utterances"], stage["validation_utterances"]) == (22, 7)
 
 
+def test_recordings_at_another_rate_are_resampled_for_training(tone_model, tmp_path):
+    data = write_corpus(tmp_path / "studio", rate=44_100, train=16, validation=5)
+    stage = STILL | {"init": tone_model, "head": "carry"}
+    (summary,) = hf_slu.train({"stages": [stage]}, data=data, output=tmp_path / "model")
+    assert summary["wer"] < 0.1
+
+
 def test_corpora_that_differ_only_in_their_sound_are_told_apart(small_corpus, tmp_path):
     twin = shutil.copytree(small_corpus, tmp_path / "twin")
     for file in (twin / "audio").iterdir():
@@ -54,6 +63,15 @@ def test_corpora_that_differ_only_in_their_sound_are_told_apart(small_corpus, tm
     hf_slu.train(data=small_corpus, output=tmp_path / "model", overrides=TINY)
     with pytest.raises(SLUError, match=r"another stages\.0\.data"):
         hf_slu.train(data=twin, output=tmp_path / "model", overrides=TINY)
+
+
+def test_files_of_an_earlier_model_never_stand_in_for_the_new_ones(small_corpus, tmp_path):
+    folder = tmp_path / "model"
+    hf_slu.train({"stages": [{"labels": "words"}]}, data=small_corpus, output=folder, overrides=TINY)
+    for name in ("model.safetensors", "config.json"):
+        (folder / name).unlink()
+    hf_slu.train(data=small_corpus, output=folder, overrides=TINY)
+    assert hf_slu.SLUPipeline.from_pretrained(folder).tokenizer.labels == ["meal", "place"]
 
 
 def test_every_bad_file_is_named_before_training(small_corpus, tmp_path):
@@ -66,34 +84,57 @@ def test_every_bad_file_is_named_before_training(small_corpus, tmp_path):
     assert not any((tmp_path / "model").iterdir())
 
 
+def test_training_fits_the_intents_that_the_data_has(small_corpus, tmp_path):
+    rows = read_rows(small_corpus / "train.jsonl")
+    write_rows(
+        small_corpus / "train.jsonl", [r | {"intent": "eat" if "meal" in r["text"] else "go"} for r in rows]
+    )
+    hf_slu.train(data=small_corpus, output=tmp_path / "model", overrides=TINY)
+    intents = hf_slu.SLUPipeline.from_pretrained(tmp_path / "model").parts.intents
+    assert intents.classify(TaggedText.parse("do <meal> ale </meal>")) == "eat"
+    assert intents.classify(TaggedText.parse("do <place> rome </place>")) == "go"
+
+
 def test_a_clip_too_short_for_its_text_is_skipped_and_reported(small_corpus, tmp_path, caplog):
-    soundfile.write(small_corpus / "audio" / "train-1.wav", np.ones(RATE // 2) / 2, RATE)
-    soundfile.write(small_corpus / "audio" / "train-2.wav", np.zeros(3 * RATE), RATE)
+    # In 25 frames, the first two fit but for the blanks between repeats, or but for the markers.
+    texts = {"train-1": "o" * 20, "train-2": "<place> a </place> " * 10, "train-3": "on" * 10}
+    for name in texts:
+        soundfile.write(small_corpus / "audio" / f"{name}.wav", np.ones(RATE // 2) / 2, RATE)
+    soundfile.write(small_corpus / "audio" / "train-4.wav", np.zeros(3 * RATE), RATE)
     change_rows(
-        small_corpus, lambda row: row | {"text": "o" * 20, "concepts": []} if row["id"] == "train-1" else row
+        small_corpus,
+        lambda row: row | {"text": texts[row["id"]], "concepts": []} if row["id"] in texts else row,
     )
     (stage,) = hf_slu.train(data=small_corpus, output=tmp_path / "model", overrides=TINY)
-    assert stage["skipped"] == 1
-    assert "1 of 16 utterances are too short for their text" in caplog.text
+    assert stage["skipped"] == 2
+    assert "2 of 16 utterances are too short for their text" in caplog.text
     assert "train.jsonl, row 2" in caplog.text
     assert "not finite" not in caplog.text
 
 
-def spoil_losses(monkeypatch, is_spoiled):
-    loss, calls = SLUForCTC.loss, iter(range(1000))
-    monkeypatch.setattr(
-        SLUForCTC, "loss", lambda *given: loss(*given) * (np.nan if is_spoiled(next(calls)) else 1)
-    )
+def spoil_losses(monkeypatch, is_spoiled, spoil=lambda loss: loss * np.nan):
+    """Every other loss is 2, so that the log's mean is known."""
+    loss, calls = SLUForCTC.loss, itertools.count()
+
+    def known(*given):
+        two = loss(*given) * 0 + 2
+        return spoil(two) if is_spoiled(next(calls)) else two
+
+    monkeypatch.setattr(SLUForCTC, "loss", known)
 
 
-def test_a_nan_update_reaches_neither_the_weights_nor_the_log(small_corpus, tmp_path, monkeypatch, caplog):
-    spoil_losses(monkeypatch, lambda call: call == 1)
+@pytest.mark.parametrize(
+    "spoil", [lambda loss: loss * np.nan, lambda loss: (loss - 2).sqrt()], ids=["loss", "gradient"]
+)
+def test_a_nan_update_reaches_neither_the_weights_nor_the_log(
+    small_corpus, tmp_path, monkeypatch, caplog, spoil
+):
+    spoil_losses(monkeypatch, lambda call: call == 1, spoil)
     with caplog.at_level(logging.INFO, "hf_slu"):
         hf_slu.train(data=small_corpus, output=tmp_path / "model", overrides=TINY)
     assert all(weight.isfinite().all() for weight in weights(tmp_path / "model").values())
     assert "1 updates were skipped" in caplog.text
-    assert "loss nan" not in caplog.text
-    assert "loss 0.000" not in caplog.text
+    assert re.findall(r"loss (\S+);", caplog.text) == ["2.000", "2.000"]
 
 
 def test_lasting_nan_stops_with_its_likely_causes(small_corpus, tmp_path, monkeypatch):
@@ -108,16 +149,16 @@ def test_a_model_that_stays_blank_is_reported(small_corpus, tmp_path, monkeypatc
     assert "every validation output stayed blank; likely causes" in caplog.text
 
 
-def test_the_best_epoch_is_kept_and_not_the_last(tone_model, tone_corpus, tmp_path):
+def test_the_best_epoch_is_kept_and_not_the_last(tone_model, small_corpus, tmp_path):
     def ruin_late(optimizer, *_):
         if next(updates) == 2:
             for parameter in optimizer.param_groups[0]["params"]:
                 parameter.data.neg_()
 
     updates = itertools.count()
-    stage = STILL | {"init": tone_model, "head": "carry", "epochs": 3, "batch_size": 160}
+    stage = STILL | {"init": tone_model, "head": "carry", "epochs": 3, "batch_size": 16}
     with register_optimizer_step_pre_hook(ruin_late):
-        (stage,) = hf_slu.train({"stages": [stage]}, data=tone_corpus, output=tmp_path / "model")
+        (stage,) = hf_slu.train({"stages": [stage]}, data=small_corpus, output=tmp_path / "model")
     assert (stage["updates"], stage["best_epoch"]) == (3, 2)
     assert hf_slu.SLUPipeline.from_pretrained(tmp_path / "model")(voice("do an")[0])["text"] == "do an"
 
@@ -152,13 +193,22 @@ class TestTransfer:
                 assert torch.allclose(old[name], new[name]) != name.startswith("head."), name
         assert "layers.1.forwards.weight_ih_l0" in new.keys() - old.keys()
 
-    def test_a_carried_head_follows_symbols_and_not_positions(self, tone_model, renamed, tmp_path):
+    @pytest.mark.parametrize(("added", "shift"), [("", -1), ("<day> on </day> <hour> ab </hour> ", 1)])
+    def test_a_carried_head_follows_symbols_and_not_positions(
+        self, tone_model, renamed, tmp_path, added, shift
+    ):
+        change_rows(renamed, lambda row: row | {"text": added + row["text"], "concepts": []})
         old, new = self.next_stage(tone_model, renamed, tmp_path / "next", head="carry")
         before, after = (json.loads((f / "vocab.json").read_text()) for f in (tone_model, tmp_path / "next"))
-        assert (len(before), before["<place>"] - 1) == (len(after), after["<place>"])
-        for symbol in before.keys() & after.keys():
-            torch.testing.assert_close(new["head.weight"][after[symbol]], old["head.weight"][before[symbol]])
-        assert not torch.isclose(old["head.weight"], new["head.weight"][after["<snack>"]]).all(1).any()
+        assert (len(before) + shift + 1, before["<place>"] + shift) == (len(after), after["<place>"])
+        for name in old:
+            if name.startswith("head."):
+                for symbol in before.keys() & after.keys():
+                    torch.testing.assert_close(new[name][after[symbol]], old[name][before[symbol]])
+            elif "weight" in name:
+                torch.testing.assert_close(new[name], old[name])
+        for symbol in after.keys() - before.keys():
+            assert not torch.isclose(old["head.weight"], new["head.weight"][after[symbol]]).all(1).any()
 
 
 @pytest.mark.parametrize(
@@ -169,8 +219,8 @@ def test_an_utterance_vector_decides_what_the_audio_cannot(tone_model, tmp_path,
     soundfile.write(tmp_path / "rome.wav", speech, RATE)
     texts = ["<place> rome </place>", "<meal> rome </meal>"]
     rows = [{"id": n, "audio": "rome.wav", "text": texts[n % 2], field: cells[n % 2]} for n in range(16)]
-    for split in ("train", "validation"):
-        write_rows(tmp_path / f"{split}.jsonl", rows)
+    for split, size in {"train": 16, "validation": 2}.items():
+        write_rows(tmp_path / f"{split}.jsonl", rows[:size])
     stage = {"init": tone_model, "head": "carry", "vector": field, "epochs": 40, "learning_rate": 0.02}
     hf_slu.train({"stages": [stage]}, data=tmp_path, output=tmp_path / "model")
     slu = hf_slu.SLUPipeline.from_pretrained(tmp_path / "model")

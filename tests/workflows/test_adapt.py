@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import numpy as np
@@ -9,7 +8,7 @@ import transformers
 from transformers import pipeline
 
 import hf_slu
-from encoders import save_encoder
+from encoders import save_alphabet, save_encoder
 from running import hf_slu_command
 from tones import RATE, read_rows, voice
 
@@ -46,6 +45,17 @@ def test_a_domain_and_a_recogniser_make_a_model_that_pipeline_opens(domain, tone
     assert str(tone_model) not in (tmp_path / "model/README.md").read_text()
 
 
+def test_noise_and_other_speech_are_no_command_and_score_low(domain, tone_model, tmp_path):
+    hf_slu.adapt(domain, tmp_path / "model", base=tone_model)
+    slu = hf_slu.SLUPipeline.from_pretrained(tmp_path / "model")
+    noises = np.random.default_rng(0).normal(0, 0.1, (5, 2 * RATE))
+    command, talk, *others = slu([voice("do rome")[0], voice("bread oran laon bread")[0], *noises])
+    assert talk["transcript"] and talk["score"] < 0.5 < command["score"]
+    for result in (talk, *others):
+        assert (*meaning(result), result["accepted"]) == (None, [], False)
+        assert (result["score"] or 0) < 0.5
+
+
 def test_example_sentences_in_a_spreadsheet_make_a_model(tone_model, tmp_path):
     examples = tmp_path / "examples.csv"
     examples.write_text(
@@ -69,11 +79,7 @@ def save_recogniser(kind, folder):
     model, extractor = save_encoder(kind, folder)
     letters, size = [*"abcdefghijklmnopqrstuvwxyz'"], model.config.vocab_size
     if kind == "wav2vec2":
-        symbols = ["<pad>", "<s>", "-", "<unk>", "|", *map(str.upper, letters)]
-        (folder / "vocab.json").write_text(
-            json.dumps({symbol: number for number, symbol in enumerate(symbols)})
-        )
-        tokenizer = transformers.Wav2Vec2CTCTokenizer(str(folder / "vocab.json"))
+        save_alphabet(["<pad>", "<s>", "-", "<unk>", "|", *map(str.upper, letters)], folder)
     else:
         from tokenizers import Tokenizer, models
 
@@ -81,7 +87,7 @@ def save_recogniser(kind, folder):
         symbols = [*["<unk>", "▁", *letters, *triples][: size - 1], "<pad>"]
         vocabulary = Tokenizer(models.BPE({symbol: number for number, symbol in enumerate(symbols)}, []))
         tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=vocabulary, pad_token="<pad>")
-    tokenizer.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
     return model, extractor
 
 
@@ -97,6 +103,7 @@ def test_any_ctc_model_keeps_its_own_frame_scores(kind, domain, tmp_path):
     (scores,) = next(slu.frame_scores([samples]))
     np.testing.assert_allclose(scores, expected[: len(scores)], atol=1e-4)
     assert len(expected) - len(scores) <= 1
+    assert slu.model.config.pad_token_id == slu.tokenizer.pad_token_id == model.config.pad_token_id
     assert slu.tokenizer.decode(slu.tokenizer.encode("Ann's abacus"), group_tokens=False) == "ann's abacus"
     assert slu(samples).keys() >= {"concepts", "intent", "accepted"}
 
