@@ -154,8 +154,8 @@ CASES: dict[str, tuple[str | None, Callable[[], object]]] = {
     "manifest of 3 GB, compressed": ("at most 2 GB", lambda: read_manifest(compressed_rows(3000))),
     "100,000 resamples": (None, lambda: score(["a b"] * 100, ["a c"] * 100, bootstrap=100_000)),
     "a billion resamples": ("up to 100,000", lambda: score(["a"], ["a"], bootstrap=10**9)),
-    "a minute of audio with 64 channels": (None, lambda: sides(64, 60)),
-    "audio with 1,000 channels": ("at most 64 channels", lambda: sides(1000, 0.1)),
+    "a minute of audio with 32 channels": (None, lambda: sides(32, 60)),
+    "audio with 1,000 channels": ("at most 32 channels", lambda: sides(1000, 0.1)),
     "sentence of 1,000 words, voiced": (None, lambda: synthesize(file("s.txt", "tea " * 1000), "voiced")),
     "sentence of a million words, voiced": (
         "1 to 1000 words",

@@ -1,8 +1,11 @@
 """The package's one exception, and the wording of its messages."""
 
 import difflib
+import textwrap
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+
+_LONGEST_CAUSE = 300
 
 
 class SLUError(ValueError):
@@ -23,10 +26,11 @@ def loading(path: object) -> Iterator[None]:
     """Give one line for whatever a missing or damaged file of a model makes its readers raise."""
     try:
         yield
-    except SLUError:
-        raise
+    except SLUError as error:
+        raise SLUError(error if str(path) in str(error) else f"{path}: {error}") from None
     except Exception as error:
-        raise SLUError(f"{path} cannot be loaded: {type(error).__name__}: {first_line(error)}") from error
+        cause = textwrap.shorten(f"{type(error).__name__}: {error}", _LONGEST_CAUSE)
+        raise SLUError(f"{path} cannot be loaded: {cause}") from error
 
 
 def first_line(error: BaseException) -> str:

@@ -6,6 +6,8 @@ import unicodedata
 
 import pytest
 
+from hf_slu import SLUError
+from hf_slu.corpora.data import load_split
 from hf_slu.corpora.domain_file import read_domain
 from hf_slu.corpora.sentences import read_sentences
 from hf_slu.corpora.value_lists import read_values
@@ -28,7 +30,7 @@ FILES = {
     ),
     "values": (
         "Été\nNoël\n",
-        lambda path: read_values(path, Spoken("fr")).phrases,
+        lambda path: read_values(path, "town", Spoken("fr")).phrases,
         {"été": "Été", "noël": "Noël"},
     ),
     "text": (
@@ -72,3 +74,17 @@ def test_a_compressed_file_is_read_as_what_it_holds(tmp_path, name, text):
 def test_a_folder_may_hold_compressed_splits(tmp_path):
     (tmp_path / "Train.jsonl.gz").write_bytes(gzip.compress(json.dumps({"text": SENTENCE}).encode()))
     assert [str(row.text) for row in read_sentences(tmp_path)] == [SENTENCE]
+
+
+def test_a_split_may_be_in_compressed_shards(tmp_path):
+    for number in range(2):
+        row = json.dumps({"id": number, "text": "tea"})
+        (tmp_path / f"train-0000{number}.jsonl.gz").write_bytes(gzip.compress(row.encode()))
+    assert len(load_split(tmp_path, "train")) == 2
+
+
+def test_a_text_file_past_the_limit_is_refused(tmp_path):
+    with (tmp_path / "text.txt").open("wb") as file:
+        file.truncate(2 * 10**9 + 1)
+    with pytest.raises(SLUError, match="at most 2 GB"):
+        list(read_sentences(tmp_path / "text.txt"))

@@ -13,7 +13,7 @@ from hf_slu.errors import SLUError
 
 Samples = NDArray[np.float32]
 
-MAX_CHANNELS = 64
+MAX_CHANNELS = 32
 _MAX_ARRAY_CHANNELS = 16  # With more, an array is likelier to hold features than sound.
 RATES = range(1_000, 768_001)
 

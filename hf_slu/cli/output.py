@@ -1,11 +1,15 @@
 """Results on standard output: a table on a terminal, JSON Lines in a pipe."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 Row = Mapping[str, Any]
+
+# Control characters, those that change the direction of the text, and halves of characters.
+_TERMINAL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def print_rows(rows: Iterable[Row], cells: Callable[[Row], Iterable[Mapping[str, str]]]) -> None:
@@ -32,4 +36,4 @@ def percent(rate: float | None) -> str:
 
 def printable(text: str) -> str:
     """Keep a user's file from sending codes to the terminal."""
-    return text if text.isprintable() else repr(text)[1:-1]
+    return _TERMINAL_CODES.sub(lambda code: repr(code[0])[1:-1], text)

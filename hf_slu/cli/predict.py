@@ -57,7 +57,9 @@ def predict(
         console.print(f"error: {failure}")
 
     hearing = {"channel": channel, "chunk_length_s": chunk_seconds, "batch_size": batch_size}
-    listed = {name: written_values(file).values() for name, file in named("--values", values, Path).items()}
+    listed = {
+        name: written_values(file, name).values() for name, file in named("--values", values, Path).items()
+    }
     rows = stream_predictions(
         model,
         given,

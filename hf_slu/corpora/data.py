@@ -81,7 +81,7 @@ def split_files(folder: Path) -> dict[str, list[Path]]:
     files = defaultdict(list)
     for path in sorted([*folder.iterdir(), *folder.glob(shard_pattern("*"))]):
         if (suffix := suffix_of(path)) in MANIFEST_SUFFIXES and not path.name.startswith("."):
-            name = usual_name(_SHARD_NUMBER.sub("", path.name.lower().rpartition(suffix)[0]))
+            name = usual_name(_SHARD_NUMBER.sub("", _stem(path)))
             if suffix == ".parquet" or re.fullmatch(r"(train|validation|test)\d*", name):
                 files[name].append(path)
     return files
@@ -148,9 +148,13 @@ def _open(data: Data) -> _Split | dict[str, _Split]:
     raise SLUError(f"{path}: no such file or folder")
 
 
+def _stem(path: Path) -> str:
+    return path.name.lower().rpartition(suffix_of(path))[0]
+
+
 def _file_rows(paths: list[Path]) -> Iterator[Row]:
     """Read one manifest, or the numbered shards of one split."""
-    if len(paths) > 1 and not all(_SHARD_NUMBER.search(path.stem) for path in paths):
+    if len(paths) > 1 and not all(_SHARD_NUMBER.search(_stem(path)) for path in paths):
         raise SLUError(f"{' and '.join(map(str, paths))} name the same split; keep one of them")
     for path in paths:
         if path.suffix.lower() == ".parquet":

@@ -47,7 +47,7 @@ class _Reader:
         self._macros: dict[str, Choice] = {}
         self._unfinished_macros: list[str] = []
         self._slots = {
-            name: self._slot(node) for name, node in self._mapping(self._sections.get("slots")).items()
+            name: self._slot(name, node) for name, node in self._mapping(self._sections.get("slots")).items()
         }
 
     def domain(self) -> Domain:
@@ -85,7 +85,7 @@ class _Reader:
             )
         return sections
 
-    def _slot(self, node: Node) -> SlotValues:
+    def _slot(self, name: str, node: Node) -> SlotValues:
         if isinstance(node, MappingNode) and list(named := self._mapping(node)) == ["file"]:
             node = named["file"] if isinstance(named["file"], ScalarNode) else node
         if isinstance(node, ScalarNode) and node.value:
@@ -95,7 +95,7 @@ class _Reader:
             with self._at(node):
                 if node.value in BUILT_IN_SLOTS:
                     return SlotValues.built_in(node.value, self._spoken)
-                return read_values(self._path.parent / node.value, self._spoken)
+                return read_values(self._path.parent / node.value, name, self._spoken)
         book = Phrasebook(self._spoken)
         for item in self._items(node):
             pairs = item.value if isinstance(item, MappingNode) else [(item, None)]

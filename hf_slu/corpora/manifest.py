@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 from hf_slu.corpora.records import COLUMNS, to_utterances
 from hf_slu.corpora.tables import escape_formula, read_table
 from hf_slu.corpora.utterance import Utterance
+from hf_slu.errors import SLUError
 from hf_slu.files import PathLike, atomic_path
 
 logger = logging.getLogger(__name__)
@@ -105,6 +106,8 @@ class _Lines:
     """Gives the bytes of a manifest at `path`, a line at a time."""
 
     def __init__(self, path: PathLike, columns: Iterable[str] = ()) -> None:
+        if Path(path).suffix.lower() == ".gz":
+            raise SLUError(f"{path}: the output is not compressed; leave out the .gz")
         self.delimiter = _DELIMITERS.get(Path(path).suffix.lower())
         self.columns = list(dict.fromkeys(columns)) if self.delimiter else []
         folder = Path(path).absolute().parent.resolve()

@@ -1,6 +1,7 @@
 """NIST's transcript files: TRN, STM and CTM. Text is kept as written, with its case and its markup."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from hf_slu.files import PathLike
 
 _IGNORED = "ignore_time_segment_in_scoring"
 _ALTERNATION_MARKS = {"<alt_begin>": "{", "<alt>": "/", "<alt_end>": "}"}
+_TAG = re.compile(r"<[^\s<>]*>")
+_TAG_OR_CLOSER = re.compile(f"{_TAG.pattern}|>")
 
 
 class Sentence(NamedTuple):
@@ -112,11 +115,12 @@ def read_ctm(path: PathLike) -> list[TimedWord]:
 
 def _is_label_field(words: list[str]) -> bool:
     """A first `<word>` is a concept's opener if the text needs it to match its closers."""
-    if not (words[0].startswith("<") and words[0].endswith(">")):
+    if not _TAG.fullmatch(words[0]):
         return False
-    closers = sum(word == ">" or (word.startswith("</") and word != "</s>") for word in words)
-    openers = sum(word.startswith("<") and not word.startswith("</") for word in words[1:])
-    return closers <= openers
+    tags = _TAG_OR_CLOSER.findall(" ".join(words[1:]))
+    closers = sum(tag == ">" or (tag.startswith("</") and tag != "</s>") for tag in tags)
+    openers = sum(tag != ">" and not tag.startswith("</") for tag in tags)
+    return "," in words[0] or closers <= openers
 
 
 def _lines(path: PathLike) -> Iterator[tuple[int, str]]:

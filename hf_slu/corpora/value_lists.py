@@ -1,8 +1,11 @@
 """Lists of values: a file with one a line, or a spreadsheet with one column."""
 
 import csv
+import io
+import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from hf_slu.corpora.text_files import read_text
@@ -12,10 +15,12 @@ from hf_slu.text.domain import SlotValues
 from hf_slu.text.spoken import Spoken
 from hf_slu.text.values import Phrasebook
 
+_ROWS_ABOVE_A_HEADER = 5
 
-def read_values(path: PathLike, spoken: Spoken) -> SlotValues:
+
+def read_values(path: PathLike, slot: str, spoken: Spoken) -> SlotValues:
     book = Phrasebook(spoken)
-    for number, value in written_values(path).items():
+    for number, value in written_values(path, slot).items():
         try:
             book.add(value)
         except SLUError as error:
@@ -23,12 +28,13 @@ def read_values(path: PathLike, spoken: Spoken) -> SlotValues:
     return SlotValues(book.phrases)
 
 
-def written_values(path: PathLike) -> dict[int, str]:
+def written_values(path: PathLike, slot: str) -> dict[int, str]:
     """Give each value under the number of its line."""
     text = read_text(path)
     is_sheet = suffix_of(path) in (".csv", ".tsv")
     lines = _only_column(text, path) if is_sheet else enumerate(map(tidy, text.split("\n")), 1)
-    if values := {number: value for number, value in lines if value}:
+    values = {number: value for number, value in lines if value}
+    if values := _without_header(values, path, slot) if is_sheet else values:
         return values
     raise SLUError(f"{path} holds no value")
 
@@ -38,16 +44,31 @@ def tidy(text: str) -> str:
 
 
 def _only_column(text: str, path: PathLike) -> Iterator[tuple[int, str]]:
-    rows = csv.reader(text.split("\n"), delimiter=next((mark for mark in "\t;" if mark in text), ","))
-    headers = {name.casefold().removesuffix("s") for name in (Path(path).stem, "value", "name")}
-    is_first = True
+    rows = csv.reader(io.StringIO(text), delimiter=next((mark for mark in "\t;" if mark in text), ","))
     try:
         for row in rows:
             value, *others = [*filter(None, map(tidy, row))] or [""]
             if others:
                 raise csv.Error("a list of values has one column; put a value that holds a comma in quotes")
-            if not (is_first and value.casefold().removesuffix("s") in headers):
+            if (rows.line_num, value) != (1, "sep="):  # Excel's note of the separator.
                 yield rows.line_num, value
-            is_first = is_first and not value
     except csv.Error as error:
         raise SLUError(f"{path}, line {rows.line_num}: {error}") from None
+
+
+def _without_header(values: dict[int, str], path: PathLike, slot: str) -> dict[int, str]:
+    headers = set(map(_singular, (slot, Path(path).name.partition(".")[0], "value", "name")))
+    for index, (number, value) in enumerate(islice(values.items(), _ROWS_ABOVE_A_HEADER + 1)):
+        if _singular(value) not in headers:
+            continue
+        if index:
+            raise SLUError(
+                f"{path}, line {number}: {value!r} looks like a header, but there are rows above it; "
+                "remove them or, if all are values, save the list as .txt"
+            )
+        return dict(islice(values.items(), 1, None))
+    return values
+
+
+def _singular(name: str) -> str:
+    return re.sub("ies$", "y", name.casefold()).removesuffix("s").replace("_", " ")

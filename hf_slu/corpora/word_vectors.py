@@ -1,5 +1,6 @@
 """Files of word vectors: the text format of GloVe, word2vec and fastText, or word2vec's binary one."""
 
+import logging
 import math
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -13,6 +14,8 @@ from hf_slu.corpora.text_files import utf8_lines
 from hf_slu.errors import SLUError, located
 from hf_slu.extras import needs_extra
 from hf_slu.files import PathLike, suffix_of
+
+logger = logging.getLogger(__name__)
 
 Vectors = dict[str, NDArray[np.float32]]
 Entry = tuple[str, Sequence]
@@ -53,17 +56,23 @@ def _vector(word: str, numbers: Sequence) -> NDArray[np.float32]:
 
 def _text_entries(lines: Iterable[str]) -> Iterator[Entry]:
     size = 0
+    rows_to_come = 0
     for number, line in enumerate(lines, 1):
         # A word may be a no-break space, at which a bare `split` would cut.
         cells = [*filter(None, line.rstrip("\n").replace("\t", " ").split(" "))]
         is_header = not size and len(cells) == 2 and "".join(cells).isdecimal()
+        if is_header:
+            rows_to_come = int(cells[0])
         if is_header or not cells:
             continue
+        rows_to_come -= 1
         size = size or max(len(cells) - 1, 1)
         word = cells[:-size]  # Some of GloVe's hold spaces.
         if not word or (len(word) > 1 and math.isfinite(read_number(word[-1]))):
             raise SLUError(f"row {number} has {len(cells) - 1} numbers, and should have {size}")
         yield " ".join(word), cells[-size:]
+    if rows_to_come > 0:
+        logger.warning("The vectors end %d rows before their header says; was the file cut?", rows_to_come)
 
 
 def _binary_entries(path: PathLike) -> Iterator[Entry]:
@@ -71,6 +80,8 @@ def _binary_entries(path: PathLike) -> Iterator[Entry]:
         from gensim.models import KeyedVectors
     try:
         read = KeyedVectors.load_word2vec_format(Path(path).absolute(), binary=True, unicode_errors="replace")
+    except FileNotFoundError:
+        raise SLUError("no such file") from None
     except (ValueError, EOFError, MemoryError, OSError):
         raise SLUError(
             "not a whole file in word2vec's binary format; of fastText, give the .vec file"

@@ -67,6 +67,11 @@ class SLUPipeline(Publishable, Pipeline):
                 f"the network writes {model.config.vocab_size} symbols, "
                 f"and its tokenizer has {tokenizer.vocab_size}"
             )
+        if tokenizer.pad_token_id != model.config.pad_token_id:
+            raise SLUError(
+                f"the network's blank is symbol {model.config.pad_token_id}, "
+                f"and its tokenizer's is {tokenizer.pad_token_id}"
+            )
         self.parts = parts or Parts.load(model.part_folders, tokenizer, model.config)
         self._last_values: tuple[object, Parts] = (None, self.parts)
         if isinstance(device := kwargs.get("device"), torch.device):
@@ -156,8 +161,11 @@ class SLUPipeline(Publishable, Pipeline):
     def postprocess(
         self, heard: Heard, parts: Parts | None = None, n_best: int | None = None
     ) -> dict[str, Any]:
-        parts, config = parts or self.parts, self.model.config
-        recording, sides = heard.recording, []
+        heard = Heard(*heard)  # `Pipeline.forward` turns it into a plain tuple.
+        parts = parts or self.parts
+        config = self.model.config
+        recording = heard.recording
+        sides = []
         for index, (side, scores) in enumerate(zip(recording.sides, heard.scores, strict=True)):
             if parts.confidence:
                 stretches = decode_stretches(heard, index, parts, self.tokenizer, config)

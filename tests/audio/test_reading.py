@@ -215,3 +215,9 @@ class TestSides:
         left, right = split_sides(Audio(np.stack([caller + 0.001 * agent, agent + 0.001 * caller]), 8000))
         np.testing.assert_array_equal(left.samples, caller)
         np.testing.assert_array_equal(right.samples, agent)
+
+
+def test_a_file_with_too_many_channels_is_refused(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros((160, 33)), 16_000)
+    with pytest.raises(SLUError, match=r"a\.wav: audio may have at most 32 channels, not 33"):
+        AudioSource(tmp_path / "a.wav").read()

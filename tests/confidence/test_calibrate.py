@@ -96,10 +96,15 @@ def test_a_new_language_model_without_recordings_leaves_no_stale_confidence(
     rules = hf_slu.calibrate(model, tone_corpus, false_accept=9, decision="threshold")["rules"]
     assert "0.9" in rules
     (tmp_path / "text.txt").write_text(tones.TEXT)
-    assert not hf_slu.lm(model, tmp_path / "text.txt")["calibrated"]
-    assert "uncalibrated" in caplog.text and not (model / "confidence").exists()
-    assert SLUPipeline.from_pretrained(model)(tones.SPEECH)["accepted"] is None
-    assert hf_slu.calibrate(model, tone_corpus)["rules"] == rules
+    before = files_of(model)
+    with pytest.raises(hf_slu.SLUError, match="would lose its confidence"):
+        hf_slu.lm(model, tmp_path / "text.txt")
+    assert files_of(model) == before
+    copy = tmp_path / "copy"
+    assert not hf_slu.lm(model, tmp_path / "text.txt", copy)["calibrated"]
+    assert "uncalibrated" in caplog.text and not (copy / "confidence").exists()
+    assert SLUPipeline.from_pretrained(copy)(tones.SPEECH)["accepted"] is None
+    assert hf_slu.calibrate(copy, tone_corpus)["rules"] == rules
 
 
 def test_sound_that_holds_no_request_is_not_accepted(slu):

@@ -89,9 +89,10 @@ def test_an_stm_segment_is_cut_from_its_channel_however_that_is_named(source, co
 
 
 @pytest.mark.parametrize("field", ["", "<o,f0,male> ", "<male> "])
-def test_a_concept_may_begin_an_stm_segment(tmp_path, field):
-    (tmp_path / "a.stm").write_text(f"call A ana 0 2 {field}<town> pau </town> please\n")
-    assert [segment.text for segment in read_stm(tmp_path / "a.stm")] == ["<town> pau </town> please"]
+@pytest.mark.parametrize("text", ["<town> pau </town> please", "<town>pau</town>", "<town> pau</town>"])
+def test_a_concept_may_begin_an_stm_segment(tmp_path, field, text):
+    (tmp_path / "a.stm").write_text(f"call A ana 0 2 {field}{text}\n")
+    assert [segment.text for segment in read_stm(tmp_path / "a.stm")] == [text]
 
 
 def test_speechbrain_times_may_be_in_samples(source, convert):

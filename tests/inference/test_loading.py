@@ -140,3 +140,9 @@ def test_published_models_behave_as_without_this_package(name, tmp_path):
     np.save(tmp_path / "clip.npy", SPEECH)
     code = f"import numpy, transformers as t; print(t.pipeline({TASK!r}, {name!r})(numpy.load('clip.npy')))"
     assert f"{pipeline(TASK, name)(SPEECH)}\n" == run_python(code, cwd=tmp_path)
+
+
+def test_a_config_whose_blank_is_not_the_tokenizers_is_refused(model):
+    change_json(model / "config.json", pad_token_id=3)
+    with pytest.raises(hf_slu.SLUError, match="blank"):
+        pipeline(TASK, model)

@@ -162,3 +162,8 @@ def test_the_network_never_hears_more_than_a_batch_of_chunks(slu):
 def test_a_mistake_is_named(slu, given, options, cause):
     with pytest.raises(SLUError, match=cause):
         slu(given, **options)
+
+
+def test_the_three_steps_of_a_transformers_pipeline_give_the_same_result(slu):
+    (heard,) = slu.forward([slu.preprocess(SPEECH)])
+    assert slu.postprocess(heard) == slu(SPEECH)

@@ -269,3 +269,28 @@ def test_a_sheet_of_themes_scores_the_calls_that_it_names(tmp_path):
     assert "Facture" in report(sheet, rows, output=tmp_path / "report.html").read_text("utf-8")
     with pytest.raises(SLUError, match=r"cannot tell 'other/a\.wav' from 'calls/a\.wav'"):
         score(sheet, [*rows, {"id": "other/a.wav", "intent": "Panne"}])
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "id,theme\na,x\nb,y",
+        "audio,theme\nA.wav,x\nb.wav,y",
+        "file,theme,split\na,x,test\nb,y,test\nc,x,train",
+    ],
+)
+def test_a_sheet_may_name_calls_in_any_column_and_list_other_splits(tmp_path, sheet):
+    (tmp_path / "themes.csv").write_text(sheet)
+    rows = [{"id": f"calls/{name}.wav", "intent": "x"} for name in ("abc" if "split" in sheet else "ab")]
+    assert score(tmp_path / "themes.csv", rows)["intent_accuracy"] == 0.5
+
+
+def test_an_intent_is_the_same_in_another_case_but_not_with_another_accent(caplog):
+    expected = [{"intent": "Salé."}, {"intent": "salé"}]
+    assert score(expected, [{"intent": "salé"}, {"intent": "sale"}])["intent_accuracy"] == 0.5
+    assert "'salé' and 'sale' differ only in accents" in caplog.text
+
+
+def test_a_manifest_is_not_written_as_plain_text_under_a_compressed_name(tmp_path):
+    with pytest.raises(SLUError, match="not compressed"):
+        write_manifest(tmp_path / "a.jsonl.gz", REFERENCE)

@@ -166,7 +166,7 @@ def test_a_crf_runs_without_torch(tagger, tmp_path):
 
 
 def test_intents_typed_in_several_ways_are_one(tmp_path):
-    intents = ["Réserver", "Réserver", "reserver.", "annuler", "ANNULER", "annuler"]
+    intents = ["Réserver", "Réserver", "réserver.", "annuler", "ANNULER", "annuler"]
     texts = ["<a> book </a> it"] * 3 + ["<a> drop </a> it"] * 3
     rows = [{"text": text, "intent": intent} for text, intent in zip(texts, intents, strict=True)]
     data = write_rows(tmp_path / "data.jsonl", rows)

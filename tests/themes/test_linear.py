@@ -41,3 +41,9 @@ def test_hashed_runs_of_letters_count_like_named_ones(texts):
 
 def test_a_lone_intent_is_always_given():
     assert fitted(["hours"]).classify(TaggedText(("anything",))) == "hours"
+
+
+def test_intents_that_differ_in_case_are_one_and_in_an_accent_are_two():
+    examples = [("sale", "dusty room"), ("sale", "stained bed"), ("Sale.", "dirty"), ("salé", "salty soup")]
+    classifier = IntentClassifier.fit((name, TaggedText.parse(text)) for name, text in examples)
+    assert sorted(classifier.intents) == ["sale", "salé"]

@@ -168,7 +168,7 @@ def test_stereo_calls_and_a_spreadsheet_of_themes_are_enough(tmp_path, tone_mode
     with pytest.raises(SLUError, match="give --asr MODEL"):
         hf_slu.train_themes(calls, tmp_path / "model", themes=table)
     summary = hf_slu.train_themes(calls, tmp_path / "model", themes=table, asr=tone_model, method="ngrams")
-    assert (summary["documents"], summary["intents"]) == (6, ["Food", "travel"])
+    assert (summary["documents"], summary["intents"]) == (6, ["Food", "Travel"])
     assert "damaged.wav" in caplog.text and "1 themes are of no call" in caplog.text
     results = hf_slu.predict(tmp_path / "model", [calls / "ale.wav", calls / "rome.wav"], asr=tone_model)
     assert [result["intent"] for result in results] == summary["intents"]

@@ -139,3 +139,10 @@ def test_a_published_recogniser_takes_real_orders(public_data, tmp_path):
 def test_the_english_base_is_not_taken_for_another_language(domain, tmp_path):
     run = hf_slu_command("adapt", domain, "--language", "fr", "--output", tmp_path / "model")
     assert run.status == 2 and "hears only English; name a CTC model of 'fr' with --base" in run.errors
+
+
+def test_a_setting_that_the_user_changed_outlives_new_examples(tone_model, tmp_path):
+    (examples := tmp_path / "examples.txt").write_text("do <to> Rome </to>\nbe <food> ale </food>\n")
+    hf_slu.adapt(examples, tmp_path / "model", base=tone_model)
+    hf_slu.lm(tmp_path / "model", settings={"topic_vague": 1})
+    assert hf_slu.lm(tmp_path / "model", examples)["topic_vague"] == 1

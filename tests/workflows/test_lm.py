@@ -15,6 +15,12 @@ from tones import RATE, SPEECH, TEXT, TIMES
 KENLM_BINARY = Path(__file__).with_name("tones.kenlm")
 
 
+@pytest.fixture
+def uncalibrated(tone_model, tmp_path):
+    hf_slu.lm(tone_model, output=tmp_path / "uncalibrated", settings={"width": 64})
+    return tmp_path / "uncalibrated"
+
+
 def test_training_leaves_a_language_model_that_is_used_unless_greedy(slu):
     alternatives = slu(SPEECH, n_best=3)["alternatives"]
     assert alternatives[0]["text"] == TEXT
@@ -71,7 +77,8 @@ def test_an_exported_arpa_file_comes_back_the_same_in_a_copy(model, slu, tmp_pat
     assert copy(SPEECH)["text"] == slu(SPEECH)["text"]
 
 
-def test_a_mistake_leaves_the_folder_as_it_was(model, tmp_path):
+def test_a_mistake_leaves_the_folder_as_it_was(uncalibrated, tmp_path):
+    model = uncalibrated
     write_arpa(estimate([["DO", "ROME"], ["BE", "ALE"]]), tmp_path / "upper.arpa")
     (tmp_path / "open.txt").write_text("do\ndo <place> rome\n")
     before = files_of(model)
@@ -91,13 +98,14 @@ def test_a_mistake_leaves_the_folder_as_it_was(model, tmp_path):
 def test_damaged_ngrams_are_refused_and_can_be_replaced(model, small_corpus):
     vocabulary = model / "language_model/vocabulary.json"
     vocabulary.write_text(json.dumps(json.loads(vocabulary.read_text())[:-2]))
-    with pytest.raises(hf_slu.SLUError, match="damaged"):
+    with pytest.raises(hf_slu.SLUError, match=r"language_model: .*damaged"):
         hf_slu.SLUPipeline.from_pretrained(model)
     assert hf_slu.lm(model, small_corpus)["tuned"]
     assert hf_slu.SLUPipeline.from_pretrained(model)(SPEECH)["text"] == TEXT
 
 
-def test_a_kenlm_binary_file_decodes_and_refuses_values(model):
+def test_a_kenlm_binary_file_decodes_and_refuses_values(uncalibrated):
+    model = uncalibrated
     pytest.importorskip("kenlm")
     pytest.importorskip("pyctcdecode")
     hf_slu.lm(model, KENLM_BINARY, settings={"width": 20})

@@ -9,7 +9,7 @@ import torch
 
 from hf_slu.confidence.words.vectors import WordVectors
 from hf_slu.corpora.word_vectors import Entry, Vectors, read_vectors, select
-from hf_slu.errors import SLUError
+from hf_slu.errors import SLUError, located
 from hf_slu.extras import needs_extra
 from hf_slu.model.loading import load_text_encoder
 from hf_slu.progress import track
@@ -33,7 +33,8 @@ def embed(source: str, words: Sequence[str], text: Sequence[Sequence[str]]) -> W
     elif Path(source).is_file() or Path(source).suffix.lower() in _FILE_SUFFIXES:
         found = read_vectors(source, set(words), COMMON_WORDS)
     else:
-        found = _encoded(source, words)
+        with located(f"no file has that name, nor is it {' or '.join(TRAINED)}"):
+            found = _encoded(source, words)
     missing = [word for word in words if word not in found]
     if len(missing) == len(words):
         raise SLUError(f"{source}: it has a vector for none of the recognised words, such as {words[0]!r}")

@@ -42,7 +42,7 @@ def lm(
     Args:
         sources: Tagged text or data; or one domain, ARPA or KenLM binary file. With none, the n-grams stay.
         validation: Recordings on which to tune the settings and fit the confidence again. By default, a
-            source folder's validation split.
+            source folder's validation split. A calibrated model cannot be changed in place without them.
         prune: Drop the bigrams, trigrams and so on that were seen this many times or fewer.
         numbers: Whether numbers are a class. By default they are, unless validation does better without.
         classes: For a label, a file of all its values, or a built-in slot such as "digits".
@@ -65,6 +65,11 @@ def lm(
         rows = load_split(validation, "validation")
 
     with revising(model, output, replaced="language_model" if sources else None) as revision:
+        if is_changed and revision.parts.confidence and not (rows or output):
+            raise SLUError(
+                f"{model} would lose its confidence, which was fitted with the present language model; "
+                "give --validation recordings to fit it again, or --output for an uncalibrated copy"
+            )
         speech = revision.model
         parts, candidates = decoders_from(sources, estimation, speech, revision.parts)
         decoder = choose_decoder(speech, candidates, rows, settings)
@@ -85,7 +90,7 @@ def _recalibrated(speech: SpeechModel, parts: Parts, rows: Sequence[Utterance]) 
         return with_confidence(speech, parts, rows)
     if parts.confidence:
         logger.warning(
-            "The scores are now uncalibrated, as there are no recordings to try this language model on. "
+            "The copy's scores are uncalibrated, as there are no recordings to try this language model on. "
             "`hf-slu calibrate` fits them."
         )
     return replace(parts, confidence=None)

@@ -13,7 +13,7 @@ from hf_slu.scoring.figures import definitions_for
 from hf_slu.scoring.fillers import valued
 from hf_slu.scoring.measures import Comparison, Measures, Variant, accuracy
 from hf_slu.scoring.pairs import Pair, Preparation
-from hf_slu.text.intents import same_intent
+from hf_slu.text.intents import same_intent, warn_of_accents
 from hf_slu.text.tagged import STAR, TaggedText
 from hf_slu.text.transforms import LabelSet, LabelTransform
 from hf_slu.workflows.score.rows import Rows, Scorable, count_and_warn, pair_rows, read_rows
@@ -47,6 +47,7 @@ class ManifestScorer:
             measures = self._measure_texts(measures, rows, _trained_with(hypothesis.utterances))
         tallies = dict(measures.tallies)
         if _any_has("intent", references) and _any_has("intent", predictions):
+            warn_of_accents(row.intent for row in (*references, *predictions) if row.intent)
             tallies["intent_accuracy"] = accuracy(
                 None if r.intent is None else same_intent(r.intent, p.intent) for r, p in rows
             )

@@ -21,11 +21,11 @@ logger = logging.getLogger(__name__)
 
 
 class Rows(NamedTuple):
-    """Rows that are not `named` by ids of their own pair in order. `key` makes their id of a prediction's."""
+    """Rows that are not `named` by ids of their own pair in order. `elsewhere` are of other splits."""
 
     utterances: list[Utterance]
     named: bool = True
-    key: Callable[[str], str] = str
+    elsewhere: frozenset[str] = frozenset()
 
 
 def read_rows(source: Scorable, split: str, hypotheses: bool = False, read_audio: bool = False) -> Rows:
@@ -43,13 +43,7 @@ def read_rows(source: Scorable, split: str, hypotheses: bool = False, read_audio
         ]
         return Rows(to_utterances(rows, Path(), hypotheses=hypotheses))
     if not hypotheses and (path := file_of(source)) and is_theme_sheet(path):
-        themes = {
-            name: theme
-            for name, theme in read_themes(path).items()
-            if theme.split in (None, usual_name(split))
-        }
-        calls = [Utterance(name, intent=theme.label, origin=theme.origin) for name, theme in themes.items()]
-        return Rows(calls, key=call_name)
+        return _calls(path, usual_name(split))
     return Rows(load_split(source, split, hypotheses=hypotheses, read_audio=read_audio))
 
 
@@ -62,12 +56,13 @@ def pair_rows(references: Rows, hypotheses: Rows) -> Sequence[Utterance | None]:
                 "hypotheses; without ids they pair in order"
             )
         return hypotheses.utterances
+    key = _naming(references, hypotheses)
     unpaired: dict[str, Utterance] = {}
     for row in hypotheses.utterances:
-        if (first := unpaired.setdefault(references.key(row.id), row)) is not row:
+        if (first := unpaired.setdefault(key(row.id), row)) is not row:
             raise SLUError(f"{row.origin}: the reference cannot tell {row.id!r} from {first.id!r}")
-    paired = [unpaired.pop(reference.id, None) for reference in references.utterances]
-    for unknown in unpaired.values():
+    paired = [unpaired.pop(key(reference.id), None) for reference in references.utterances]
+    for unknown in (row for name, row in unpaired.items() if name not in references.elsewhere):
         known = f", whose ids are like {references.utterances[0].id!r}" if references.utterances else ""
         raise SLUError(f"{unknown.origin}: id {unknown.id!r} is not in the reference{known}")
     return paired
@@ -84,6 +79,27 @@ def path_of(source: Scorable) -> PathLike:
     if not is_path(source):
         raise SLUError(f"this format is read from a file, not from a {type(source).__name__}")
     return source
+
+
+def _calls(sheet: Path, split: str) -> Rows:
+    themes = read_themes(sheet)
+    calls = [
+        Utterance(name, intent=theme.label, origin=theme.origin)
+        for name, theme in themes.items()
+        if theme.split in (None, split)
+    ]
+    if not calls:
+        raise SLUError(f"{sheet} has no call in the split {split}")
+    return Rows(calls, elsewhere=frozenset(themes) - {call.id for call in calls})
+
+
+def _naming(references: Rows, hypotheses: Rows) -> Callable[[str], str]:
+    """A table of themes may name a call without its folder and suffix, if that tells its calls apart."""
+    if any(row.text is not None for row in references.utterances):
+        return str
+    ids = {row.id for row in references.utterances}
+    is_exact = all(row.id in ids for row in hypotheses.utterances)
+    return str if is_exact or len(set(map(call_name, ids))) < len(ids) else call_name
 
 
 def _fields(item: object, origin: str) -> dict[str, Any]:
