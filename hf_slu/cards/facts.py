@@ -38,6 +38,20 @@ class Scores:
         known = known or [name for name in FIGURES if self.figures.get(name) is not None]
         return {name: float(self.figures[name]) for name in known}
 
+    def citable(self) -> dict[str, Any]:
+        """Give the headline figures, with their intervals and the size of the split where they are known."""
+        kept: dict[str, Any] = self.headlines()
+        if intervals := {name: self.interval(name) for name in kept if self.interval(name)}:
+            kept["intervals"] = intervals
+        return kept | (
+            {"utterances": int(self.figures["utterances"])} if "utterances" in self.figures else {}
+        )
+
+    def interval(self, name: str) -> list[float]:
+        return [
+            float(end) for end in (self.figures.get("intervals") or {}).get(name) or () if end is not None
+        ]
+
 
 @dataclass(frozen=True)
 class Record:
@@ -66,7 +80,7 @@ class Record:
     def with_scores(self, scores: Iterable[Scores], parts_digest: str) -> "Record":
         """New scores replace earlier ones of the same data, split and condition."""
         new = [
-            replace(each, data=public_name(each.data), figures=each.headlines(), parts_digest=parts_digest)
+            replace(each, data=public_name(each.data), figures=each.citable(), parts_digest=parts_digest)
             for each in scores
         ]
         return replace(self, scores=list({each.key: each for each in (*self.scores, *new)}.values()))

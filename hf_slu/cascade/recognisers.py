@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import numpy as np
 from transformers import AutoConfig, pipeline
 
 from hf_slu.audio.channels import Side, split_sides
+from hf_slu.audio.signal import Samples
 from hf_slu.cascade.transcript import Transcript, Word
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
@@ -21,6 +23,9 @@ from hf_slu.text.languages import without_region
 
 # Whisper goes through a long recording by itself; other models that generate would stop short of its end.
 _GENERATED_CHUNK_SECONDS = 30
+_LONG_WORD_SECONDS = 1.0
+_PAUSE_SECONDS = 0.3
+_QUIET = 0.2  # Of a word's peak.
 
 
 class Recogniser(Protocol):
@@ -104,10 +109,10 @@ class _GeneratingRecogniser:
         if not self._has_word_times:
             return [Word(text, channel=side.channel) for text in _split(output["text"])]
         words: list[Word] = []
+        rate = self.stock.feature_extractor.sampling_rate
         for chunk in output["chunks"]:
-            start, end = (
-                round(offset + min(duration if at is None else at, duration), 3) for at in chunk["timestamp"]
-            )
+            times = (min(duration if at is None else at, duration) for at in chunk["timestamp"])
+            start, end = (round(offset + at, 3) for at in _without_pauses(side.samples, rate, *times))
             text = chunk["text"]
             if words and not text[:1].isspace():  # Whisper times the halves of `twelve-ounce` apart.
                 last = words.pop()
@@ -129,6 +134,16 @@ class _GeneratingRecogniser:
             code = without_region(language) if language else None
             options["generate_kwargs"] = {"task": "transcribe", "language": code}
         return options
+
+
+def _without_pauses(samples: Samples, rate: int, start: float, end: float) -> tuple[float, float]:
+    """Whisper gives a word the pause beside it, in which the other side of a call may have spoken."""
+    sound = np.abs(samples[round(start * rate) : round(end * rate)])
+    if len(sound) < _LONG_WORD_SECONDS * rate:
+        return start, end
+    loud = np.flatnonzero(sound >= _QUIET * sound.max())
+    word = max(np.split(loud, np.flatnonzero(np.diff(loud) > _PAUSE_SECONDS * rate) + 1), key=len)
+    return start + int(word[0]) / rate, start + int(word[-1]) / rate
 
 
 def _split(text: str) -> list[str]:

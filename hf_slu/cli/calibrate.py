@@ -71,3 +71,10 @@ def _lines(summary: Row) -> Iterator[dict[str, str]]:
                 "fitted": f"{fitted['method']}\nNCE: {', '.join(tried) or 'no error to tell'}",
             }
     yield {"part": "decision", "fitted": summary["rules"]}
+    if errors := summary["errors"]:
+        yield {
+            "part": "errors",
+            "fitted": "of the on-topic results on these recordings and their noisy copies, about "
+            f"{errors['false_accepts']:.0%} are wrong and accepted, "
+            f"and {errors['false_rejects']:.0%} right and rejected",
+        }

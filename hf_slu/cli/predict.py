@@ -1,5 +1,6 @@
 """`hf-slu predict`."""
 
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,9 @@ from hf_slu.cli.options import named
 from hf_slu.cli.output import Row, print_rows
 from hf_slu.errors import SLUError
 from hf_slu.progress import console
+
+_LONGEST_TRANSCRIPT = 1000
+_VERDICTS = {True: " accepted", False: " rejected", None: ""}
 
 
 def predict(
@@ -83,10 +87,21 @@ def _cells(prediction: Row) -> Iterator[dict[str, str]]:
     yield {
         "id": prediction["id"],
         "seconds": "",
-        "concept": prediction["intent"] or "",
-        "text": prediction["transcript"] or "",
+        "intent, concepts": prediction["intent"] or "",
+        "text": textwrap.shorten(prediction["transcript"] or "", _LONGEST_TRANSCRIPT),
+        "score": _score(prediction) + _VERDICTS[prediction["accepted"]],
     }
     for concept in prediction["concepts"]:
         side = f" (channel {concept['channel']})" if "channel" in concept else ""
         seconds = "" if concept["start"] is None else f"{concept['start']:.2f}–{concept['end']:.2f}"
-        yield {"id": "", "seconds": seconds, "concept": concept["label"] + side, "text": concept["value"]}
+        yield {
+            "id": "",
+            "seconds": seconds,
+            "intent, concepts": f"  {concept['label']}{side}",
+            "text": concept["value"],
+            "score": _score(concept),
+        }
+
+
+def _score(part: Row) -> str:
+    return "" if part["score"] is None else f"{part['score']:.2f}"

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import typer
 
 from hf_slu.cli.options import named
-from hf_slu.cli.output import print_rows
 from hf_slu.errors import SLUError
 
 
@@ -42,9 +41,10 @@ def publish(
         dry_run=dry_run,
         confirm=lambda: yes or not sys.stdin.isatty() or typer.confirm("Send them?", abort=True, err=True),
     )
-    print_rows(
-        [summary], lambda row: [{name: row[name] for name in ("url", "revision")}] if row["url"] else []
-    )
+    if not sys.stdout.isatty():
+        print(json.dumps(summary, ensure_ascii=False))
+    elif summary["url"]:  # A table would break it across lines.
+        print(f"{summary['url']}\nrevision {summary['revision']}")
 
 
 def _read_scores(path: Path) -> dict[str, Any]:

@@ -41,7 +41,7 @@ class WordClass:
     """With a `label`, the class is a whole concept, markers included.
 
     `counts` says how often each phrase was seen. `beyond` is where other values come from, if there are any:
-    "words", or a kind of number in `language`.
+    "words", or a kind of number in `language`. Of any words, the `likely` phrases come first.
     """
 
     name: str
@@ -49,6 +49,7 @@ class WordClass:
     counts: Mapping[str, float] = field(default_factory=dict)
     beyond: str | None = None
     language: str | None = None
+    likely: Sequence[str] = ()
 
     @property
     def token(self) -> str:
@@ -61,7 +62,8 @@ class WordClass:
 
     def holds(self, words: Sequence[str]) -> bool:
         """Whether they are a listed value or one of its numbers. Any other words are only possible."""
-        return " ".join(words) in self.counts or bool(self._numbers and self._numbers.accepts(words))
+        is_listed = (phrase := " ".join(words)) in self.counts or phrase in self.likely
+        return is_listed or bool(self._numbers and self._numbers.accepts(words))
 
     @property
     def _numbers(self) -> Grammar | None:
@@ -79,6 +81,10 @@ class WordClass:
         if self.counts:
             seen = [(0, phrase, _EXIT, count) for phrase, count in self.counts.items()]
             graphs.append((math.log(1 - novelty), _tempered(_letter_graph(seen), len(seen))))
+        if self.likely:
+            novelty /= 2
+            likely = [(0, phrase, _EXIT, 1.0) for phrase in self.likely]
+            graphs.append((math.log(novelty), _tempered(_letter_graph(likely), len(likely))))
         if self.beyond:
             phrases = [phrase.split() for phrase in self.counts]
             arcs = (

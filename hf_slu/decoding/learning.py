@@ -122,6 +122,14 @@ class Material:
         added = [each for each in (opening, article, closing) if each.token in used]
         return replace(self, sentences=sentences, classes=[*self.classes, *added])
 
+    def with_likely(self, phrases: Mapping[str, Collection[str]]) -> "Material":
+        """Give some labels, among those that take any words, phrases that no example has."""
+        classes = [
+            replace(each, likely=list(phrases.get(each.name, ()))) if each.beyond == WORDS else each
+            for each in self.classes
+        ]
+        return replace(self, classes=classes)
+
     def with_number_class(self, language: str) -> "Material":
         """Put one class token in place of each run of numbers."""
         counts: Counter[str] = Counter()

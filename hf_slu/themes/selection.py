@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 MAX_THEMES = 2_000
 FOLDS = 5
 ENOUGH_HELD_OUT = 1_000
+_FEW_HELD_OUT = 30
 _LUCKY_DOCUMENTS = 2.5  # A lead that small over `ngrams`, usually the best, is chance.
 _SHARPNESS_BOUNDS = (0.01, 50.0)
 
@@ -58,10 +59,17 @@ def best_classifier(
         logger.warning("No example can be held out: the method is %s, and scores are rough.", methods[0])
         return ThemeClassifier(next(fit_each(methods, train, seed)), methods[0])
     trials = _compare(methods, folds, seed)
-    head_start = _LUCKY_DOCUMENTS / sum(len(fold.held_out) for fold in folds)
+    held_out = sum(len(fold.held_out) for fold in folds)
+    head_start = _LUCKY_DOCUMENTS / held_out
     best = max(methods, key=lambda method: trials[method].accuracy + head_start * (method == "ngrams"))
     model = trials[best].model if validation else next(fit_each([best], train, seed))
     accuracies = {method: trial.accuracy for method, trial in trials.items()}
+    if held_out < _FEW_HELD_OUT:
+        logger.warning(
+            "Only %d documents could be held out, so the accuracies and scores say little.", held_out
+        )
+    if accuracies[best] < max(accuracies.values()):
+        logger.info("%s is kept, since another method's lead of one or two documents may be chance.", best)
     return ThemeClassifier(model, best, trials[best].sharpness, validation=accuracies)
 
 

@@ -1,5 +1,6 @@
 """`adapt`: from templates or example sentences, and a pretrained recogniser, to one complete model folder."""
 
+import logging
 from typing import Any
 
 from hf_slu.cards import write_card
@@ -15,6 +16,8 @@ from hf_slu.text.number_grammar import number_language
 from hf_slu.text.transforms import LabelTransform
 from hf_slu.workflows.fitting.decoder import searches
 from hf_slu.workflows.fitting.lessons import Lesson
+
+logger = logging.getLogger(__name__)
 
 DEFAULT_BASE = "nvidia/parakeet-ctc-0.6b"
 
@@ -40,6 +43,7 @@ def adapt(
         raise SLUError(f"the default base hears only English; name a CTC model of {language!r} with --base")
     base = base or DEFAULT_BASE
     with new_folder(output) as folder:
+        logger.info("Loading %s.", base)
         model = load_recogniser(base, language)
         if is_domain(source):
             domain = read_domain(source, language, model.tokenizer.alphabet)
@@ -52,6 +56,9 @@ def adapt(
         labels = sorted({label for _, label in lesson.material.nestings})
         summary = {"intents": list(parts.intents.intents) if parts.intents else [], "labels": labels}
         write_card(folder, "adapt", base_model=base, data=[source])
+    logger.info(
+        "Its scores only rank results. With a few dozen recordings, `hf-slu calibrate` makes them reliable."
+    )
     return summary
 
 

@@ -69,5 +69,6 @@ def _summary(confidence: Confidence) -> dict[str, Any]:
         "concepts": concepts and {"method": concepts.method, "nce": confidence.nce},
         "words": {"method": words.method, "nce": words.nce},
         "rules": decision.describe(),
+        "errors": decision.expected_errors and decision.expected_errors._asdict(),
         "curve": [point._asdict() for point in decision.curve],
     }

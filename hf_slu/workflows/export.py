@@ -1,6 +1,7 @@
 """`export`: an ONNX copy of a model folder, checked against the original."""
 
 import copy
+import logging
 import random
 from collections.abc import Sequence
 from typing import Any
@@ -20,6 +21,8 @@ from hf_slu.model.exported.comparison import Clip, Difference, logits_of, probe_
 from hf_slu.model.loading import SpeechModel
 from hf_slu.model.network import SLUForCTC
 from hf_slu.model.part_folders import copy_parts
+
+logger = logging.getLogger(__name__)
 
 _MOST_RECORDINGS = 16
 # Errors of the logits. In int8, a sound wav2vec2 reaches 0.4 on synthetic sounds, where it is unsure.
@@ -49,7 +52,9 @@ def export(
         clips = probes if data is None else _recordings(original, data)
 
         def write(precision: str) -> SLUForCTC:
-            config.exported, config.dtype = precision, torch.float32
+            logger.info("Writing and checking the %s graph.", precision)
+            config.exported = precision
+            config.dtype = torch.float32
             graph = build_graph(network, probes[0].features, int8=precision == "int8")
             graph.save(folder, {"parameters": str(network.num_parameters())})
             return ExportedForCTC(config, folder / GRAPH_FILE)

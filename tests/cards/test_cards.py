@@ -159,3 +159,11 @@ def test_a_damaged_folder_is_named_and_its_card_left_alone(folder, files, named)
     with pytest.raises(SLUError, match=named):
         refresh_card(folder)
     assert (folder / "README.md").read_text() == before
+
+
+def test_a_result_keeps_its_interval_and_the_size_of_its_split(folder):
+    figures = {"cer": 0.1, "wer": 0.2, "utterances": 104, "intervals": {"cer": [0.05, 0.15]}}
+    refresh_card(folder, [Scores("ferries", "test", figures)])
+    refresh_card(folder)
+    assert "`test`, 104 utterances" in card(folder).text
+    assert "20.0%; Concept error rate (CER) 10.0% (5.0% to 15.0%) |" in card(folder).text

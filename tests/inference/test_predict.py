@@ -1,3 +1,4 @@
+import logging
 import shutil
 from itertools import islice
 
@@ -6,10 +7,11 @@ import pytest
 import soundfile
 
 import hf_slu
+from hf_slu.cli import main
 from hf_slu.corpora.manifest import read_manifest
 from hf_slu.workflows.predict import stream_predictions
 from running import hf_slu_command
-from tones import RATE, read_rows, voice, write_rows
+from tones import RATE, SPEECH, read_rows, voice, write_rows
 
 
 def test_predictions_score_against_their_references(tone_model, tone_corpus, tmp_path):
@@ -118,3 +120,14 @@ def test_values_are_read_from_a_spreadsheet_as_a_domain_reads_them(tone_model, t
         "predict", tone_model, tmp_path / "a.wav", "--values", f"place={tmp_path / 'towns.csv'}"
     )
     assert [concept["value"] for concept in run.rows[0]["concepts"]] == ["ROME"]
+
+
+def test_a_terminal_shows_the_score_and_the_decision(tone_model, tmp_path, capsys, monkeypatch):
+    soundfile.write(tmp_path / "a.wav", SPEECH, RATE)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setattr(logging.getLogger("hf_slu"), "handlers", [])
+    with pytest.raises(SystemExit):
+        main(["predict", str(tone_model), "a.wav"])
+    (result,) = hf_slu.predict(tone_model, "a.wav")
+    assert f"{result['score']:.2f} accepted" in capsys.readouterr().out

@@ -96,3 +96,15 @@ def test_any_transformers_recogniser_gives_words_with_times(public_data, tmp_pat
     times = [time for word in result["words"] for time in (word["start"], word["end"])]
     assert times == sorted(times)
     assert hf_slu.score([row["text"]], [result], language="en")["cer"] <= 0.5
+
+
+@pytest.mark.download
+@pytest.mark.public_data
+def test_whisper_keeps_the_turns_of_a_call_in_order(public_data, tagger, tmp_path):
+    rows = read_rows(public_data / "coffee" / "validation.jsonl")[:2]
+    (first, rate), (second, _) = (soundfile.read(public_data / "coffee" / row["audio"]) for row in rows)
+    sides = [np.pad(first, (0, len(second))), np.pad(second, (len(first), 0))]
+    soundfile.write(tmp_path / "call.wav", np.stack(sides, axis=1), rate)
+    (result,) = hf_slu.predict(tagger, tmp_path / "call.wav", asr="openai/whisper-tiny")
+    channels = [word["channel"] for word in result["words"]]
+    assert channels == sorted(channels) and set(channels) == {0, 1}

@@ -3,6 +3,7 @@ import json
 import math
 import random
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -103,10 +104,12 @@ def test_unknown_words_score_lower_than_known_ones(model):
     assert unknown["score"] < 0.6 < 0.8 < known["score"]
 
 
-def test_a_spreadsheet_has_the_theme_first_and_no_words(tmp_path, model):
-    (result,) = hf_slu.predict(model, {"text": "my parcel"}, output := tmp_path / "themes.csv")
-    header = output.read_text().splitlines()[0].split(",")
-    assert header[:3] == ["id", "intent", "score"] and "words" not in header and len(result["words"]) == 2
+def test_a_sheet_of_themes_opens_whole_in_excel(tmp_path, model):
+    (result,) = hf_slu.predict(model, {"text": "my parcel " * 4000}, output := tmp_path / "themes.csv")
+    header, row = output.read_text("utf-8").splitlines()
+    assert header == "\ufeffid,intent,score,transcript"
+    assert len(row) < 32_767 and row.endswith('[...]"') and len(result["words"]) == 8000
+    assert hf_slu.score([{"intent": "delivery"}], output)["intent_accuracy"] == 1
 
 
 def test_text_with_no_word_has_no_intent(model):
@@ -301,3 +304,20 @@ def test_a_damaged_folder_is_named(tmp_path, model, name):
     (copy / name).write_text(json.dumps({"model_type": "hf_slu_themes"}))
     with pytest.raises(SLUError, match="copy cannot be loaded"):
         intents(copy, ["hello"])
+
+
+def test_a_stopped_run_does_not_hear_the_same_calls_again(tmp_path, tone_model, caplog):
+    rows = []
+    for word, theme in {"bread": "food", "melon": "food", "rome": "travel", "bern": "travel"}.items():
+        soundfile.write(tmp_path / f"{word}.wav", voice(f"be {word}")[0], RATE)
+        rows.append({"audio": f"{word}.wav", "intent": theme})
+    data = write_rows(tmp_path / "calls.jsonl", rows)
+    stop = mock.patch("hf_slu.workflows.train_themes.best_classifier", side_effect=KeyboardInterrupt)
+    with stop, pytest.raises(KeyboardInterrupt):
+        hf_slu.train_themes(data, tmp_path / "model", asr=tone_model)
+    soundfile.write(tmp_path / "bern.wav", voice("be oran")[0], RATE)
+    with caplog.at_level("INFO", "hf_slu"):
+        hf_slu.train_themes(data, tmp_path / "model", asr=tone_model, method="ngrams")
+    assert "3 transcripts are those of an earlier run" in caplog.text
+    assert intents(tmp_path / "model", ["melon", "oran"]) == ["food", "travel"]
+    assert not list(tmp_path.glob("model.*"))

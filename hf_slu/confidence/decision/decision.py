@@ -57,6 +57,12 @@ class Decision:
     def accepts(self, evidence: Evidence, score: float) -> bool:
         return self.tree.log_odds(Measures(evidence, score)) >= self.costs.log_odds
 
+    @property
+    def expected_errors(self) -> Point | None:
+        """The point of the curve that is nearest to where the costs put the decision."""
+        needed = expit(self.costs.log_odds)
+        return min(self.curve, key=lambda point: abs(point.threshold - needed), default=None)
+
     def describe(self) -> str:
         return "\n".join(self.tree.lines(self.costs.log_odds))
 

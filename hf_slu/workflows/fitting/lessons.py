@@ -2,8 +2,10 @@
 
 import logging
 import random
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -12,6 +14,7 @@ from hf_slu.decoding.learning import Material
 from hf_slu.errors import SLUError
 from hf_slu.memory import collector_paused
 from hf_slu.model.tokenization import SLUTokenizer
+from hf_slu.text.clock import times_like
 from hf_slu.text.domain import Domain, SlotValues
 from hf_slu.text.number_grammar import number_language, number_value
 from hf_slu.text.spoken import Spoken
@@ -52,7 +55,11 @@ class Lesson:
             check_spelling(vocabulary, tokenizer)
             language = number_language(tokenizer.language, vocabulary)
             material = Material.from_texts(texts, written, language, listed)
-        values = ValueTable.fit((text for _, text in texts), language)
+        times = {} if written else _times_of_day((text for _, text in texts), Spoken(language, alphabet))
+        material = material.with_likely(times)
+        values = ValueTable(times, language).updated(
+            ValueTable.fit((text for _, text in texts), language).values
+        )
         values = values.updated({label: slot.table for label, slot in (listed or {}).items()})
         return cls(material, values, [(intent, text) for intent, text in texts if intent])
 
@@ -82,6 +89,20 @@ def check_spelling(vocabulary: Iterable[str], tokenizer: SLUTokenizer) -> None:
         )
     if foreign:
         logger.warning("Some words will not be recognised: %s.", cause)
+
+
+def _times_of_day(texts: Iterable[TaggedText], spoken: Spoken) -> dict[str, dict[str, str]]:
+    """For each label of which an example is a time, give the value of every way to say one."""
+    examples = defaultdict(set)
+    for concept in chain.from_iterable(text.concepts for text in texts):
+        examples[concept.label].add(concept.value or "")
+    phrases: dict[str, dict[str, str]] = defaultdict(dict)
+    for label, values in examples.items():
+        for time in times_like(values, spoken.language):
+            with suppress(SLUError):  # The network may lack a letter of it.
+                phrase = " ".join(spoken.words(time))
+                phrases[label] |= {phrase: time, re.sub(r"\b([ap])m$", r"\1 m", phrase): time}
+    return dict(phrases)
 
 
 def _with_written_values(text: TaggedText, spoken: Spoken) -> TaggedText:

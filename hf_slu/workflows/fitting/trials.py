@@ -53,7 +53,8 @@ def trials(slu: SLUPipeline, rows: Sequence[Utterance], layers: Collection[int] 
     clean = clean_trials(slu, rows)
     judged = run_trials(slu, clean, layers) if len(clean) >= _FEWEST_RECORDINGS else []
     _check_enough(clean, judged, has_labels=bool(slu.labels))
-    return judged + run_trials(slu, degraded_trials(clean, slu.model.config.sampling_rate), layers)
+    copies = degraded_trials(clean, slu.model.config.sampling_rate)
+    return judged + run_trials(slu, copies, layers, "noisy copies")
 
 
 def _check_enough(clean: Sequence[Trial], judged: Sequence[Judged], has_labels: bool) -> None:
@@ -111,10 +112,12 @@ def hear_trials(slu: SLUPipeline, chosen: Iterable[Trial], layers: Collection[in
     return slu.hear(inputs, layers)
 
 
-def run_trials(slu: SLUPipeline, chosen: Sequence[Trial], layers: Collection[int] = ()) -> list[Judged]:
+def run_trials(
+    slu: SLUPipeline, chosen: Sequence[Trial], layers: Collection[int] = (), what: str = "recordings"
+) -> list[Judged]:
     """Give one verdict for each trial, or for each stretch of a long one."""
     judged: list[Judged] = []
-    for trial, heard in zip(track(chosen, "Trying the model"), hear_trials(slu, chosen, layers), strict=True):
+    for trial, heard in zip(track(chosen, f"Hearing {what}"), hear_trials(slu, chosen, layers), strict=True):
         stretches = decode_stretches(heard, 0, slu.parts, slu.tokenizer, slu.model.config)
         judged += _judged(slu, trial, list(stretches))
     return judged

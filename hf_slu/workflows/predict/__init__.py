@@ -1,6 +1,7 @@
 """`predict`: files, folders or data in; predictions out, as the rows of a manifest."""
 
 import logging
+import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -12,7 +13,7 @@ from hf_slu.corpora.data import Data
 from hf_slu.corpora.manifest import growing_manifest, write_manifest
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
-from hf_slu.files import PathLike, atomic_path
+from hf_slu.files import PathLike, atomic_path, suffix_of
 from hf_slu.model_folder import CONFIG_FILE, SPEECH, THEMES, fetch, read_config
 from hf_slu.progress import track
 from hf_slu.workflows.predict.inputs import Inputs, check_output
@@ -29,6 +30,8 @@ logger = logging.getLogger(__name__)
 Prediction = dict[str, Any]
 
 _SUFFIX_BY_SIGNATURE = {b"fLaC": ".flac", b"RIFF": ".wav", b"OggS": ".ogg"}
+_NOT_OF_THEMES = ("text", "accepted", "concepts", "words")
+_LONGEST_CELL = 32_000
 
 
 class UnreadInputs(SLUError):
@@ -106,9 +109,8 @@ def stream_predictions(
             predictor = cascade_predictor(fetch(model), asr, options)
         else:
             predictor = text_predictor(fetch(model), options)
-        if model_type == THEMES and output and Path(output).suffix.lower() in (".csv", ".tsv"):
-            predictor = replace(predictor, unwritten=["words"])  # Too long for a spreadsheet's cell.
-        yield from _predictions(predictor, given.rows, output, copy_audio, on_failure)
+        is_sheet = model_type == THEMES and suffix_of(output) in (".csv", ".tsv")
+        yield from _predictions(predictor, given.rows, output, copy_audio, on_failure, is_sheet)
     if is_main_process():
         for failure in given.missing:
             on_failure(failure)
@@ -122,6 +124,7 @@ def _predictions(
     output: PathLike | None,
     copy_audio: bool,
     on_failure: Callable[[SLUError], object],
+    is_sheet: bool,
 ) -> Iterator[Prediction]:
     results = predictor.stream(rows)
     if not is_main_process():  # If it failed too, the launcher would stop the one that writes.
@@ -129,7 +132,7 @@ def _predictions(
             pass
         return
     columns = (name for row in rows for name in _kept_fields(row, predictor))
-    with growing_manifest(output, columns) if output else nullcontext(lambda _: None) as write:
+    with growing_manifest(output, columns, is_sheet) if output else nullcontext(lambda _: None) as write:
         for row, result in zip(track(rows, "Predicting"), results, strict=True):
             try:
                 if isinstance(result, SLUError):
@@ -139,8 +142,14 @@ def _predictions(
                 on_failure(failure)
                 continue
             prediction = {**_kept_fields(row, predictor), **result, **predictor.recorded}
-            write({name: cell for name, cell in prediction.items() if name not in predictor.unwritten})
+            write(_for_spreadsheet(prediction) if is_sheet else prediction)
             yield prediction
+
+
+def _for_spreadsheet(prediction: Prediction) -> Prediction:
+    """A call's theme is read by people, in a program whose cells hold 32,767 characters."""
+    row = {name: cell for name, cell in prediction.items() if name not in _NOT_OF_THEMES}
+    return row | {"transcript": textwrap.shorten(row["transcript"], _LONGEST_CELL)}
 
 
 def _kept_fields(row: Utterance, predictor: Predictor) -> Prediction:

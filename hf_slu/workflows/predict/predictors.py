@@ -23,16 +23,12 @@ _ROWS_BETWEEN_GATHERS = 256
 
 @dataclass(frozen=True)
 class Predictor:
-    """`kept` names the input's other fields that a prediction keeps, and `recorded` is added to each.
-
-    `unwritten` names the fields that stay out of the output file.
-    """
+    """`kept` names the input's other fields that a prediction keeps, and `recorded` is added to each."""
 
     stream: Callable[[Sequence[Utterance]], Iterator[dict[str, Any] | SLUError]]
     language: str | None
     kept: Sequence[str]
     recorded: Mapping[str, Any] = field(default_factory=dict)
-    unwritten: Sequence[str] = ()
 
 
 def speech_predictor(model: PathLike, options: Mapping[str, Any]) -> Predictor:

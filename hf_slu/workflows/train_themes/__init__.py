@@ -11,8 +11,6 @@ from hf_slu.corpora.data import Data
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError
 from hf_slu.files import PathLike, new_folder
-from hf_slu.progress import track
-from hf_slu.text.tagged import TaggedText
 from hf_slu.themes.methods import candidates
 from hf_slu.themes.selection import best_classifier, check_themes
 from hf_slu.workflows.train_themes.rows import (
@@ -22,6 +20,7 @@ from hf_slu.workflows.train_themes.rows import (
     read_rows,
     recognised_text,
 )
+from hf_slu.workflows.train_themes.transcripts import journal_of, recognise
 
 logger = logging.getLogger(__name__)
 
@@ -58,8 +57,9 @@ def train_themes(
     _check_audio(rows, asr)
     with_text = (row for _, turns in groups[0] for row in turns if row.text)
     candidates(asked, any((asr and row.audio) or recognised_text(row) for row in with_text))
+    journal = journal_of(output)
     with new_folder(output) as folder:
-        heard = _recognise([row for row in rows if row.audio], asr, language) if asr else {}
+        heard = recognise([row for row in rows if row.audio], asr, language, journal) if asr else {}
         train, validation = (documents_of(split, heard, language) for split in groups)
         methods = candidates(asked, any(document.is_paired for document in train))
         classifier = best_classifier(methods, train, validation, seed)
@@ -71,6 +71,8 @@ def train_themes(
         split = "validation" if validation else "cross-validation"
         scores = [] if accuracy is None else [Scores(data, split, {"intent_accuracy": accuracy}, condition)]
         write_card(folder, "train-themes", data=[data], language=language, intents=intents, scores=scores)
+    if asr:
+        journal.unlink(missing_ok=True)
     return {
         "method": classifier.method,
         "documents": len(train),
@@ -95,19 +97,3 @@ def _check_audio(rows: Sequence[Utterance], asr: PathLike | None) -> None:
             raise SLUError(f"{row.origin}: {row.audio.file}: no such file")
     if recorded and not asr and not any(map(recognised_text, recorded)):
         logger.warning("Reading the rows' `text`, not their audio. To learn from both, give --asr MODEL.")
-
-
-def _recognise(rows: Sequence[Utterance], asr: PathLike, language: str | None) -> dict[int, TaggedText]:
-    """Give each row's words under its `id()`. One damaged file does not cost the others' hours."""
-    from hf_slu.cascade.recognisers import open_recogniser
-
-    heard = {}
-    transcripts = open_recogniser(asr, language).stream(rows)
-    for row, transcript in zip(track(rows, "Recognising"), transcripts, strict=True):
-        if isinstance(transcript, SLUError):
-            logger.warning("%s; its audio is left out", transcript)
-        else:
-            heard[id(row)] = TaggedText(transcript.words)
-    if 2 * len(heard) < len(rows):
-        raise SLUError(f"only {len(heard)} of {len(rows)} recordings could be heard")
-    return heard

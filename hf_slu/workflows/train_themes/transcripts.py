@@ -1,0 +1,59 @@
+"""Recognising the calls, which may take hours, so that a run that is stopped loses none."""
+
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from hf_slu.corpora.utterance import Utterance
+from hf_slu.errors import SLUError, loading
+from hf_slu.files import PathLike
+from hf_slu.progress import track
+from hf_slu.text.tagged import TaggedText
+
+logger = logging.getLogger(__name__)
+
+
+def journal_of(output: PathLike) -> Path:
+    return Path(f"{Path(output).resolve()}.transcripts.jsonl")
+
+
+def recognise(
+    rows: Sequence[Utterance], asr: PathLike, language: str | None, journal: Path
+) -> dict[int, TaggedText]:
+    """Give each row's words under its `id()`. One damaged file does not cost the others' hours."""
+    from hf_slu.cascade.recognisers import open_recogniser
+
+    earlier = _read(journal)
+    keys = {id(row): _key(row, asr, language) for row in rows}
+    heard = {at: TaggedText(tuple(earlier[key])) for at, key in keys.items() if key in earlier}
+    if heard:
+        logger.info("%d transcripts are those of an earlier run, from %s.", len(heard), journal)
+    new = [row for row in rows if id(row) not in heard]
+    transcripts = open_recogniser(asr, language).stream(new)
+    for row, transcript in zip(track(new, "Recognising"), transcripts, strict=True):
+        if isinstance(transcript, SLUError):
+            logger.warning("%s; its audio is left out", transcript)
+            continue
+        heard[id(row)] = TaggedText(transcript.words)
+        if key := keys[id(row)]:
+            with journal.open("a", encoding="utf-8") as file:
+                file.write(json.dumps([key, transcript.words]) + "\n")
+    if 2 * len(heard) < len(rows):
+        raise SLUError(f"only {len(heard)} of {len(rows)} recordings could be heard")
+    return heard
+
+
+def _read(journal: Path) -> dict[str, list[str]]:
+    with loading(journal):
+        return dict(map(json.loads, journal.read_bytes().splitlines())) if journal.exists() else {}
+
+
+def _key(row: Utterance, asr: PathLike, language: str | None) -> str:
+    """Name all that a transcript depends on. Audio that is not a file has no name."""
+    if row.audio is None or not isinstance(file := row.audio.file, Path):
+        return ""
+    places = [(str(each.resolve()), each.stat().st_mtime_ns) for each in (file, Path(asr)) if each.exists()]
+    return repr(
+        (places, str(asr), row.audio.start, row.audio.end, row.audio.channel, row.language or language)
+    )
