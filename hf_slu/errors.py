@@ -1,7 +1,6 @@
 """The package's one exception, and the wording of its messages."""
 
 import difflib
-import textwrap
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -29,13 +28,17 @@ def loading(path: object) -> Iterator[None]:
     except SLUError as error:
         raise SLUError(error if str(path) in str(error) else f"{path}: {error}") from None
     except Exception as error:
-        cause = textwrap.shorten(f"{type(error).__name__}: {error}", _LONGEST_CAUSE)
+        cause = shortened(" ".join(f"{type(error).__name__}: {error}".split()), _LONGEST_CAUSE)
         raise SLUError(f"{path} cannot be loaded: {cause}") from error
 
 
 def first_line(error: BaseException) -> str:
     """Other libraries' messages may run to pages."""
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]} [...]"
 
 
 def check_choice(what: str, given: object, choices: Collection[str]) -> None:

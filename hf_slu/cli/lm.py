@@ -21,7 +21,10 @@ def lm(
         Path | None, typer.Option(help="Change a copy in this new folder, not the model.")
     ] = None,
     validation: Annotated[
-        str | None, typer.Option(help="Recordings to tune on. [default: a source folder's validation split]")
+        str | None,
+        typer.Option(
+            help="Recordings to tune and calibrate on. [default: a source folder's validation split]"
+        ),
     ] = None,
     order: Annotated[int, typer.Option(help="Of the n-grams.")] = 5,
     prune: Annotated[

@@ -1,6 +1,5 @@
 """`hf-slu predict`."""
 
-import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +8,7 @@ import typer
 
 from hf_slu.cli.options import named
 from hf_slu.cli.output import Row, print_rows
-from hf_slu.errors import SLUError
+from hf_slu.errors import SLUError, shortened
 from hf_slu.progress import console
 
 _LONGEST_TRANSCRIPT = 1000
@@ -88,7 +87,7 @@ def _cells(prediction: Row) -> Iterator[dict[str, str]]:
         "id": prediction["id"],
         "seconds": "",
         "intent, concepts": prediction["intent"] or "",
-        "text": textwrap.shorten(prediction["transcript"] or "", _LONGEST_TRANSCRIPT),
+        "text": shortened(prediction["transcript"] or "", _LONGEST_TRANSCRIPT),
         "score": _score(prediction) + _VERDICTS[prediction["accepted"]],
     }
     for concept in prediction["concepts"]:

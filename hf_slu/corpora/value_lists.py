@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from hf_slu.files import PathLike, suffix_of
 from hf_slu.text.domain import SlotValues
 from hf_slu.text.spoken import Spoken
 from hf_slu.text.values import Phrasebook
+
+logger = logging.getLogger(__name__)
 
 _ROWS_ABOVE_A_HEADER = 5
 
@@ -57,18 +60,21 @@ def _only_column(text: str, path: PathLike) -> Iterator[tuple[int, str]]:
 
 
 def _without_header(values: dict[int, str], path: PathLike, slot: str) -> dict[int, str]:
-    headers = set(map(_singular, (slot, Path(path).name.partition(".")[0], "value", "name")))
+    names = {slot, Path(path).name.partition(".")[0], "value", "name"}
+    headers = set().union(*map(_singular_and_plural, names))
     for index, (number, value) in enumerate(islice(values.items(), _ROWS_ABOVE_A_HEADER + 1)):
-        if _singular(value) not in headers:
+        if value.casefold().replace("_", " ") not in headers:
             continue
         if index:
             raise SLUError(
                 f"{path}, line {number}: {value!r} looks like a header, but there are rows above it; "
                 "remove them or, if all are values, save the list as .txt"
             )
+        logger.info("%s: %r is read as a header, not as a value.", path, value)
         return dict(islice(values.items(), 1, None))
     return values
 
 
-def _singular(name: str) -> str:
-    return re.sub("ies$", "y", name.casefold()).removesuffix("s").replace("_", " ")
+def _singular_and_plural(name: str) -> set[str]:
+    name = name.casefold().replace("_", " ")
+    return {name, f"{name}s", name.removesuffix("s"), re.sub("ies$", "y", name), re.sub("y$", "ies", name)}

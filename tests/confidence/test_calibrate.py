@@ -99,6 +99,12 @@ def test_a_new_language_model_without_recordings_leaves_no_stale_confidence(
     before = files_of(model)
     with pytest.raises(hf_slu.SLUError, match="would lose its confidence"):
         hf_slu.lm(model, tmp_path / "text.txt")
+    few = tones.read_rows(tone_corpus / "test.jsonl")[:3]
+    few = tones.write_rows(
+        tmp_path / "few.jsonl", [row | {"audio": str(tone_corpus / row["audio"])} for row in few]
+    )
+    with pytest.raises(hf_slu.SLUError, match="would lose its confidence"):
+        hf_slu.lm(model, validation=few)
     assert files_of(model) == before
     copy = tmp_path / "copy"
     assert not hf_slu.lm(model, tmp_path / "text.txt", copy)["calibrated"]

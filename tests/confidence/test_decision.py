@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from hf_slu.confidence.decision import Costs, Decision
+from hf_slu.confidence.decision.costs import trade_off
 from hf_slu.confidence.decision.measures import Measures
 from hf_slu.confidence.evidence import Evidence, Judged
 from hf_slu.corpora.domain_file import read_domain
@@ -172,3 +173,10 @@ def test_a_cost_must_be_a_positive_number(cost):
 def test_an_unknown_method_is_named():
     with pytest.raises(SLUError, match="did you mean 'neighbours'"):
         Decision.fit([], [], CAUTIOUS, "neighbors")
+
+
+def test_the_expected_errors_are_those_of_deciding_by_the_costs():
+    scores = [0.85] * 4 + [0.99] * 6
+    right = [False] + [True] * 9
+    errors = Decision(Costs(false_accept=10), trade_off(scores, right)).expected_errors
+    assert (errors.false_accepts, errors.false_rejects) == (0, 0.3)

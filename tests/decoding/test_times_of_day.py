@@ -31,3 +31,19 @@ def test_a_time_that_no_example_has_is_found_with_its_value(language, said, valu
     text = search_for(lesson.material.adapted_model(False), tokenizer).decode(heard(said, tokenizer))[0].text
     (concept,) = text.concepts
     assert (concept.label, lesson.values.value_of("time", text.words_of(concept))) == ("time", value)
+
+
+@pytest.mark.parametrize(
+    ("language", "example", "words", "value"),
+    [
+        ("en", "6 PM", "seven a m", "7 AM"),
+        ("en", "6 p.m.", "seven fifteen pm", "7:15 p.m."),
+        ("en", "6pm", "seven pm", "7pm"),
+        ("en", "07:30", "eight thirty", "08:30"),
+        ("fr", "7 h 30", "une heure", "1 h"),
+    ],
+)
+def test_a_time_is_written_as_the_example_is(language, example, words, value):
+    rows = [Utterance("1", text=TaggedText.parse(f"a <time> {example} </time>"))]
+    lesson = Lesson.of_rows(rows, tokenizer_with(language=language), LabelTransform())
+    assert lesson.values.value_of("time", words) == value

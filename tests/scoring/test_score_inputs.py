@@ -294,3 +294,8 @@ def test_an_intent_is_the_same_in_another_case_but_not_with_another_accent(caplo
 def test_a_manifest_is_not_written_as_plain_text_under_a_compressed_name(tmp_path):
     with pytest.raises(SLUError, match="not compressed"):
         write_manifest(tmp_path / "a.jsonl.gz", REFERENCE)
+
+
+def test_calls_of_one_name_in_different_folders_do_not_pair():
+    with pytest.raises(SLUError, match="not in the reference"):
+        score([{"id": "mon/2.wav", "intent": "x"}], [{"id": "tue/2.wav", "intent": "x"}])

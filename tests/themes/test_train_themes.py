@@ -315,6 +315,8 @@ def test_a_stopped_run_does_not_hear_the_same_calls_again(tmp_path, tone_model, 
     stop = mock.patch("hf_slu.workflows.train_themes.best_classifier", side_effect=KeyboardInterrupt)
     with stop, pytest.raises(KeyboardInterrupt):
         hf_slu.train_themes(data, tmp_path / "model", asr=tone_model)
+    with (tmp_path / "model.transcripts.jsonl").open("a") as journal:
+        journal.write('\n["cut sho')
     soundfile.write(tmp_path / "bern.wav", voice("be oran")[0], RATE)
     with caplog.at_level("INFO", "hf_slu"):
         hf_slu.train_themes(data, tmp_path / "model", asr=tone_model, method="ngrams")

@@ -59,9 +59,9 @@ class Decision:
 
     @property
     def expected_errors(self) -> Point | None:
-        """The point of the curve that is nearest to where the costs put the decision."""
+        """The point of the curve at which the costs put the decision."""
         needed = expit(self.costs.log_odds)
-        return min(self.curve, key=lambda point: abs(point.threshold - needed), default=None)
+        return next((point for point in self.curve if point.threshold >= needed), None)
 
     def describe(self) -> str:
         return "\n".join(self.tree.lines(self.costs.log_odds))

@@ -26,6 +26,7 @@ from hf_slu.themes.linear import IntentClassifier
 logger = logging.getLogger(__name__)
 
 _MOST_INTENT_EXAMPLES = 10_000
+_HALF_OF_DAY = re.compile(r"\b([ap]) ?m$")
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def _times_of_day(texts: Iterable[TaggedText], spoken: Spoken) -> dict[str, dict
         for time in times_like(values, spoken.language):
             with suppress(SLUError):  # The network may lack a letter of it.
                 phrase = " ".join(spoken.words(time))
-                phrases[label] |= {phrase: time, re.sub(r"\b([ap])m$", r"\1 m", phrase): time}
+                phrases[label] |= {_HALF_OF_DAY.sub(half, phrase): time for half in (r"\1m", r"\1 m")}
     return dict(phrases)
 
 

@@ -65,11 +65,9 @@ def lm(
         rows = load_split(validation, "validation")
 
     with revising(model, output, replaced="language_model" if sources else None) as revision:
-        if is_changed and revision.parts.confidence and not (rows or output):
-            raise SLUError(
-                f"{model} would lose its confidence, which was fitted with the present language model; "
-                "give --validation recordings to fit it again, or --output for an uncalibrated copy"
-            )
+        must_stay_calibrated = is_changed and not output and revision.parts.confidence
+        if must_stay_calibrated and not rows:
+            raise _losing_confidence(model)
         speech = revision.model
         parts, candidates = decoders_from(sources, estimation, speech, revision.parts)
         decoder = choose_decoder(speech, candidates, rows, settings)
@@ -78,10 +76,19 @@ def lm(
         if is_changed:
             parts = replace(parts, language_model=decoder, confidence=revision.parts.confidence)
             parts = _recalibrated(speech, parts, rows)
+        if must_stay_calibrated and not parts.confidence:
+            raise _losing_confidence(model)
         if output or is_changed:
             revision.save(parts)
     summary = {"tuned": bool(rows), "calibrated": parts.confidence is not None}
     return _summary(decoder) | summary | decoder.settings
+
+
+def _losing_confidence(model: PathLike) -> SLUError:
+    return SLUError(
+        f"{model} would lose its confidence, which was fitted with the present language model; "
+        "give enough --validation recordings to fit it again, or --output for an uncalibrated copy"
+    )
 
 
 def _recalibrated(speech: SpeechModel, parts: Parts, rows: Sequence[Utterance]) -> Parts:

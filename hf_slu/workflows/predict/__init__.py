@@ -1,7 +1,6 @@
 """`predict`: files, folders or data in; predictions out, as the rows of a manifest."""
 
 import logging
-import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -12,7 +11,7 @@ from typing import Any
 from hf_slu.corpora.data import Data
 from hf_slu.corpora.manifest import growing_manifest, write_manifest
 from hf_slu.corpora.utterance import Utterance
-from hf_slu.errors import SLUError, located
+from hf_slu.errors import SLUError, located, shortened
 from hf_slu.files import PathLike, atomic_path, suffix_of
 from hf_slu.model_folder import CONFIG_FILE, SPEECH, THEMES, fetch, read_config
 from hf_slu.progress import track
@@ -149,7 +148,7 @@ def _predictions(
 def _for_spreadsheet(prediction: Prediction) -> Prediction:
     """A call's theme is read by people, in a program whose cells hold 32,767 characters."""
     row = {name: cell for name, cell in prediction.items() if name not in _NOT_OF_THEMES}
-    return row | {"transcript": textwrap.shorten(row["transcript"], _LONGEST_CELL)}
+    return row | {"transcript": shortened(row["transcript"], _LONGEST_CELL)}
 
 
 def _kept_fields(row: Utterance, predictor: Predictor) -> Prediction:

@@ -1,6 +1,7 @@
 """The rows that `score` is given, read and put in pairs."""
 
 import logging
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -94,8 +95,8 @@ def _calls(sheet: Path, split: str) -> Rows:
 
 
 def _naming(references: Rows, hypotheses: Rows) -> Callable[[str], str]:
-    """A table of themes may name a call without its folder and suffix, if that tells its calls apart."""
-    if any(row.text is not None for row in references.utterances):
+    """A table of themes may name a call without its folder and suffix, where it gives no folder."""
+    if any(row.text is not None or re.search(r"[/\\]", row.id) for row in references.utterances):
         return str
     ids = {row.id for row in references.utterances}
     is_exact = all(row.id in ids for row in hypotheses.utterances)

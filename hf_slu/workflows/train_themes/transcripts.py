@@ -3,10 +3,11 @@
 import json
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hf_slu.corpora.utterance import Utterance
-from hf_slu.errors import SLUError, loading
+from hf_slu.errors import SLUError
 from hf_slu.files import PathLike
 from hf_slu.progress import track
 from hf_slu.text.tagged import TaggedText
@@ -38,15 +39,19 @@ def recognise(
         heard[id(row)] = TaggedText(transcript.words)
         if key := keys[id(row)]:
             with journal.open("a", encoding="utf-8") as file:
-                file.write(json.dumps([key, transcript.words]) + "\n")
+                file.write("\n" + json.dumps([key, transcript.words]))
     if 2 * len(heard) < len(rows):
         raise SLUError(f"only {len(heard)} of {len(rows)} recordings could be heard")
     return heard
 
 
 def _read(journal: Path) -> dict[str, list[str]]:
-    with loading(journal):
-        return dict(map(json.loads, journal.read_bytes().splitlines())) if journal.exists() else {}
+    transcripts = {}
+    for line in journal.read_bytes().splitlines() if journal.exists() else ():
+        with suppress(ValueError):  # A run may have been killed in the middle of a line.
+            key, words = json.loads(line)
+            transcripts[key] = words
+    return transcripts
 
 
 def _key(row: Utterance, asr: PathLike, language: str | None) -> str:
