@@ -299,3 +299,10 @@ def test_a_manifest_is_not_written_as_plain_text_under_a_compressed_name(tmp_pat
 def test_calls_of_one_name_in_different_folders_do_not_pair():
     with pytest.raises(SLUError, match="not in the reference"):
         score([{"id": "mon/2.wav", "intent": "x"}], [{"id": "tue/2.wav", "intent": "x"}])
+
+
+def test_a_time_that_no_recording_reaches_is_refused(tmp_path):
+    (tmp_path / "a.stm").write_text("f A bo 0 1e40 lift\nf A bo 2 4 lid\n")
+    (tmp_path / "a.ctm").write_text("f A 0 1 lift\n")
+    with pytest.raises(SLUError, match=r"a\.stm, row 1"):
+        score(tmp_path / "a.stm", tmp_path / "a.ctm", format="stm")
