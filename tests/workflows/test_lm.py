@@ -95,7 +95,8 @@ def test_a_mistake_leaves_the_folder_as_it_was(uncalibrated, tmp_path):
     assert files_of(model) == before
 
 
-def test_damaged_ngrams_are_refused_and_can_be_replaced(model, small_corpus):
+def test_damaged_ngrams_are_refused_and_can_be_replaced(uncalibrated, small_corpus):
+    model = uncalibrated
     vocabulary = model / "language_model/vocabulary.json"
     vocabulary.write_text(json.dumps(json.loads(vocabulary.read_text())[:-2]))
     with pytest.raises(hf_slu.SLUError, match=r"language_model: .*damaged"):
