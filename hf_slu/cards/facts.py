@@ -43,9 +43,9 @@ class Scores:
         kept: dict[str, Any] = self.headlines()
         if intervals := {name: self.interval(name) for name in kept if self.interval(name)}:
             kept["intervals"] = intervals
-        return kept | (
-            {"utterances": int(self.figures["utterances"])} if "utterances" in self.figures else {}
-        )
+        if "utterances" in self.figures:
+            kept["utterances"] = int(self.figures["utterances"])
+        return kept
 
     def interval(self, name: str) -> list[float]:
         return [
@@ -128,7 +128,10 @@ class Facts:
         """Those that were recorded, then the last stage's on its validation split."""
         last = [
             Scores(
-                " + ".join(stage.get("validation_data", self.data)) or "dataset", "validation", stage, _GREEDY
+                " + ".join(stage.get("validation_data", self.data)) or "dataset",
+                "validation",
+                {name: stage[name] for name in FIGURES if name in stage},
+                _GREEDY,
             )
             for stage in self.stages[-1:]
         ]

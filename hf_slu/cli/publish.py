@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from hf_slu.cli.options import named
+from hf_slu.cli.output import print_rows
 from hf_slu.errors import SLUError
 
 
@@ -41,9 +42,8 @@ def publish(
         dry_run=dry_run,
         confirm=lambda: yes or not sys.stdin.isatty() or typer.confirm("Send them?", abort=True, err=True),
     )
-    if not sys.stdout.isatty():
-        print(json.dumps(summary, ensure_ascii=False))
-    elif summary["url"]:  # A table would break it across lines.
+    print_rows([summary], lambda _: [])
+    if sys.stdout.isatty() and summary["url"]:  # A table would break it across lines.
         print(f"{summary['url']}\nrevision {summary['revision']}")
 
 

@@ -5,7 +5,7 @@ import io
 import logging
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -34,16 +34,21 @@ def read_values(path: PathLike, slot: str, spoken: Spoken) -> SlotValues:
 def written_values(path: PathLike, slot: str) -> dict[int, str]:
     """Give each value under the number of its line."""
     text = read_text(path)
-    is_sheet = suffix_of(path) in (".csv", ".tsv")
-    lines = _only_column(text, path) if is_sheet else enumerate(map(tidy, text.split("\n")), 1)
-    values = {number: value for number, value in lines if value}
-    if values := _without_header(values, path, slot) if is_sheet else values:
-        return values
-    raise SLUError(f"{path} holds no value")
+    if suffix_of(path) in (".csv", ".tsv"):
+        values = _without_header(_filled(_only_column(text, path)), path, slot)
+    else:
+        values = _filled(enumerate(map(tidy, text.split("\n")), 1))
+    if not values:
+        raise SLUError(f"{path} holds no value")
+    return values
 
 
 def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def _filled(lines: Iterable[tuple[int, str]]) -> dict[int, str]:
+    return {number: value for number, value in lines if value}
 
 
 def _only_column(text: str, path: PathLike) -> Iterator[tuple[int, str]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -62,8 +62,11 @@ class WordClass:
 
     def holds(self, words: Sequence[str]) -> bool:
         """Whether they are a listed value or one of its numbers. Any other words are only possible."""
-        is_listed = (phrase := " ".join(words)) in self.counts or phrase in self.likely
-        return is_listed or bool(self._numbers and self._numbers.accepts(words))
+        return " ".join(words) in self._phrases or bool(self._numbers and self._numbers.accepts(words))
+
+    @cached_property
+    def _phrases(self) -> Container[str]:
+        return {*self.counts, *self.likely} if self.likely else self.counts
 
     @property
     def _numbers(self) -> Grammar | None:

@@ -41,7 +41,10 @@ def call_name(written: str) -> str:
 def read_themes(path: Path) -> dict[str, Theme]:
     """Give the theme under each `call_name`, in its most frequent spelling."""
     themes: dict[str, Theme] = {}
-    for name, theme in _respelled(list(_written_themes(path))):
+    written = list(_written_themes(path))
+    usual = usual_spellings(theme.label for _, theme in written if theme.label)
+    for name, theme in written:
+        theme = theme._replace(label=theme.label and usual[theme.label])
         if themes.setdefault(name, theme)[:2] != theme[:2]:
             raise SLUError(f"{theme.origin}: {name} has another theme or split at {themes[name].origin}")
     if not any(theme.label for theme in themes.values()):
@@ -59,8 +62,3 @@ def _written_themes(path: Path) -> Iterator[tuple[str, Theme]]:
             split = fields.cell(cells, *_SPLITS)
             theme = Theme(label and " ".join(label.split()), split and split_name(split), origin)
         yield name, theme
-
-
-def _respelled(themes: list[tuple[str, Theme]]) -> list[tuple[str, Theme]]:
-    usual = usual_spellings(theme.label for _, theme in themes if theme.label)
-    return [(name, theme._replace(label=theme.label and usual[theme.label])) for name, theme in themes]

@@ -58,9 +58,8 @@ class Lesson:
             material = Material.from_texts(texts, written, language, listed)
         times = {} if written else _times_of_day((text for _, text in texts), Spoken(language, alphabet))
         material = material.with_likely(times)
-        values = ValueTable(times, language).updated(
-            ValueTable.fit((text for _, text in texts), language).values
-        )
+        of_examples = ValueTable.fit((text for _, text in texts), language)
+        values = ValueTable(times, language).updated(of_examples.values)
         values = values.updated({label: slot.table for label, slot in (listed or {}).items()})
         return cls(material, values, [(intent, text) for intent, text in texts if intent])
 
