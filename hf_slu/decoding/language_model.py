@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, get_type_hints
 
@@ -83,6 +83,7 @@ class LanguageModel:
     """`ngrams` holds one model, or one for each intent; they share a vocabulary.
 
     `nestings` holds the pairs of an enclosing label, or "", and a label seen directly inside it.
+    `set_by_user` names the settings that must outlive a change of text.
     """
 
     ngrams: Sequence[NgramModel]
@@ -92,6 +93,7 @@ class LanguageModel:
     beam: Beam = field(default_factory=Beam)
     blank: Blank = field(default_factory=Blank)
     topic: Topic | None = None
+    set_by_user: frozenset[str] = frozenset()
 
     @property
     def vocabulary(self) -> Sequence[str]:
@@ -137,7 +139,7 @@ class LanguageModel:
             group and type(group)(*(kind(values[name]) for name, kind in get_type_hints(type(group)).items()))
             for group in (self.weights, self.beam, self.blank, self.topic)
         )
-        return LanguageModel(self.ngrams, self.classes, self.nestings, weights, beam, blank, topic)  # type: ignore[arg-type]
+        return replace(self, weights=weights, beam=beam, blank=blank, topic=topic)  # type: ignore[arg-type]
 
     @classmethod
     def load(cls, folder: Path) -> "LanguageModel":
@@ -154,10 +156,11 @@ class LanguageModel:
         nestings = frozenset(map(tuple, saved.pop("nestings")))
         topic = Topic() if "topic_threshold" in saved else None
         model = cls(ngrams, [WordClass(**each) for each in classes], nestings, topic=topic)
-        return model.with_settings(saved)
+        return replace(model, set_by_user=frozenset(saved.pop("set_by_user", ()))).with_settings(saved)
 
     def save(self, folder: Path) -> None:
         settings = {**self.settings, "models": len(self.ngrams), "nestings": sorted(self.nestings)}
+        settings |= {"set_by_user": sorted(self.set_by_user)} if self.set_by_user else {}
         files = {SETTINGS_FILE: settings, _CLASSES_FILE: list(map(asdict, self.classes))}
         for name, content in (files | {_VOCABULARY_FILE: self.vocabulary}).items():
             (folder / name).write_text(json.dumps(content, ensure_ascii=False, indent=1), encoding="utf-8")

@@ -3,7 +3,7 @@
 import copy
 import heapq
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -69,6 +69,11 @@ class BeamSearch:
     def with_settings(self, settings: Mapping[str, float]) -> Self:
         other = copy.copy(self)
         other.model = self.model.with_settings(settings)
+        return other
+
+    def with_set_by_user(self, names: Iterable[str]) -> Self:
+        other = copy.copy(self)
+        other.model = replace(self.model, set_by_user=self.model.set_by_user.union(names))
         return other
 
     def with_values(self, name: str, phrases: Sequence[str]) -> tuple[Self, set[str]]:

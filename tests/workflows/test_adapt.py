@@ -141,8 +141,11 @@ def test_the_english_base_is_not_taken_for_another_language(domain, tmp_path):
     assert run.status == 2 and "hears only English; name a CTC model of 'fr' with --base" in run.errors
 
 
-def test_a_setting_that_the_user_changed_outlives_new_examples(tone_model, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "value"), [("topic_vague", 0), ("topic_vague", 1), ("unknown_penalty", 2), ("weight", 0.9)]
+)
+def test_a_setting_that_the_user_changed_outlives_new_examples(tone_model, tmp_path, name, value):
     (examples := tmp_path / "examples.txt").write_text("do <to> Rome </to>\nbe <food> ale </food>\n")
     hf_slu.adapt(examples, tmp_path / "model", base=tone_model)
-    hf_slu.lm(tmp_path / "model", settings={"topic_vague": 1})
-    assert hf_slu.lm(tmp_path / "model", examples)["topic_vague"] == 1
+    hf_slu.lm(tmp_path / "model", settings={name: value})
+    assert [hf_slu.lm(tmp_path / "model", examples)[name] for _ in range(2)] == [value, value]

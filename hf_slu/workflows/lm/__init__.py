@@ -71,6 +71,8 @@ def lm(
         speech = revision.model
         parts, candidates = decoders_from(sources, estimation, speech, revision.parts)
         decoder = choose_decoder(speech, candidates, rows, settings)
+        if settings and isinstance(decoder, BeamSearch):
+            decoder = decoder.with_set_by_user(settings)
         if export:
             _export(decoder, export)
         if is_changed:

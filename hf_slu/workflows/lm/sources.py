@@ -15,7 +15,6 @@ from hf_slu.decoding.decoder import Decoder
 from hf_slu.decoding.kenlm_search import KenLMSearch, is_kenlm_binary, kenlm_vocabulary
 from hf_slu.decoding.language_model import LanguageModel
 from hf_slu.decoding.learning import DEFAULT_ORDER, imported_model
-from hf_slu.decoding.presets import WITHOUT_BARE_NUMBERS
 from hf_slu.decoding.search import BeamSearch
 from hf_slu.errors import SLUError, located, nearest
 from hf_slu.files import PathLike, file_of
@@ -29,6 +28,7 @@ from hf_slu.workflows.fitting.lessons import Lesson, check_spelling
 logger = logging.getLogger(__name__)
 
 _MOST_WORDS_TRIED_TWICE = 2_000_000
+_SETTINGS_OF_THE_TEXT = {"unknown_penalty", "topic_vague"}
 
 
 @dataclass(frozen=True)
@@ -137,9 +137,6 @@ def _inheriting(model: LanguageModel, old: LanguageModel, speech: SpeechModel) -
         model = replace(model, nestings=model.nestings | old.nestings)
     if (old.topic is None, old.is_open) != (model.topic is None, model.is_open):
         return model
-    of_the_text = {"unknown_penalty"}
-    if old.is_open and old.settings.get("topic_vague") in (0, *WITHOUT_BARE_NUMBERS.values()):
-        of_the_text.add("topic_vague")
-    return model.with_settings(
-        {name: value for name, value in old.settings.items() if name not in of_the_text}
-    )
+    renewed = _SETTINGS_OF_THE_TEXT - old.set_by_user
+    kept = {name: value for name, value in old.settings.items() if name not in renewed}
+    return replace(model, set_by_user=old.set_by_user).with_settings(kept)
