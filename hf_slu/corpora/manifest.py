@@ -55,28 +55,27 @@ def write_manifest(path: PathLike, rows: Iterable[Mapping[str, Any]]) -> None:
 
 @contextmanager
 def growing_manifest(
-    path: PathLike, columns: Iterable[str] = (), for_excel: bool = False
+    path: PathLike, columns: Iterable[str] = ()
 ) -> Iterator[Callable[[Mapping[str, Any]], None]]:
     """Yield a function that adds a row to the file at once, so that it is readable whenever the run stops.
 
     An earlier file at `path` stays until this one is complete: till then the rows go to `partial_path`.
-    A CSV file's first columns are `columns`. `for_excel` begins it with the mark by which Excel knows UTF-8.
+    A CSV file's first columns are `columns`.
     """
     target, writer = Path(path).resolve(), _Lines(path, columns)
     growing = partial_path(path) if target.exists() else target
     target.parent.mkdir(parents=True, exist_ok=True)
     file: BinaryIO | None = None
     rows = 0
-    mark = codecs.BOM_UTF8 if for_excel else b""
 
     def add(row: Mapping[str, Any]) -> None:
         nonlocal file, rows
         new_columns = [name for name in row if name not in writer.columns] if writer.delimiter else []
         if file is None or new_columns:
-            old_header = mark + writer.header()
+            old_header = writer.header()
             writer.columns += new_columns
             with atomic_path(growing) as draft, draft.open("wb") as new:
-                new.write(mark + writer.header())
+                new.write(writer.header())
                 if file:
                     with file:
                         file.seek(len(old_header))
@@ -116,7 +115,10 @@ class _Lines:
         self._relative = cache(lambda audio_folder: Path(os.path.relpath(audio_folder.resolve(), folder)))
 
     def header(self) -> bytes:
-        return self._record(map(escape_formula, self.columns), csv.QUOTE_MINIMAL) if self.delimiter else b""
+        """Without a byte-order mark, Excel garbles accents."""
+        if not self.delimiter:
+            return b""
+        return codecs.BOM_UTF8 + self._record(map(escape_formula, self.columns), csv.QUOTE_MINIMAL)
 
     def line(self, row: Mapping[str, Any]) -> bytes:
         if row.get("audio"):

@@ -169,3 +169,12 @@ def test_a_growing_csv_file_takes_a_new_column(tmp_path):
         add({"id": "a", "text": "x"})
         add({"speaker": "é", "id": "b", "text": "y"})
     assert [(row.id, row.speaker) for row in read_manifest(tmp_path / "out.csv")] == [("a", None), ("b", "é")]
+
+
+@pytest.mark.parametrize("name", ["m.csv", "m.tsv"])
+def test_a_table_begins_with_the_mark_by_which_excel_knows_utf8(tmp_path, name):
+    write_manifest(tmp_path / name, [{"text": "à Nîmes"}])
+    with growing_manifest(tmp_path / f"growing-{name}") as add:
+        add({"text": "à Nîmes"})
+    for path in tmp_path.iterdir():
+        assert path.read_bytes() == '\ufefftext\r\n"à Nîmes"\r\n'.encode()

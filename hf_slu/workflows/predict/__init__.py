@@ -131,7 +131,7 @@ def _predictions(
             pass
         return
     columns = (name for row in rows for name in _kept_fields(row, predictor))
-    with growing_manifest(output, columns, is_sheet) if output else nullcontext(lambda _: None) as write:
+    with growing_manifest(output, columns) if output else nullcontext(lambda _: None) as write:
         for row, result in zip(track(rows, "Predicting"), results, strict=True):
             try:
                 if isinstance(result, SLUError):
