@@ -1,5 +1,6 @@
 """NIST's transcript files: TRN, STM and CTM. Text is kept as written, with its case and its markup."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -13,7 +14,6 @@ from hf_slu.files import PathLike
 
 _IGNORED = "ignore_time_segment_in_scoring"
 _ALTERNATION_MARKS = {"<alt_begin>": "{", "<alt>": "/", "<alt_end>": "}"}
-_LARGEST_NUMBER = 1e12  # The scorer holds times in single precision.
 _TAG = re.compile(r"<[^\s<>]*>")
 _TAG_OR_CLOSER = re.compile(f"{_TAG.pattern}|>")
 
@@ -130,7 +130,6 @@ def _lines(path: PathLike) -> Iterator[tuple[int, str]]:
 
 
 def _number(written: str) -> float:
-    number = read_number(written)
-    if not abs(number) < _LARGEST_NUMBER:
+    if math.isnan(number := read_number(written)):
         raise ValueError(written)
     return number

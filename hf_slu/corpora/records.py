@@ -173,8 +173,7 @@ def _name(cell: Any, field: str) -> str | None:
 def _seconds(cell: Any, field: str) -> float | None:
     if (written := _name(cell, field)) is None:
         return None
-    seconds = read_number(written)
-    if not 0 <= seconds < math.inf:
+    if math.isnan(seconds := read_number(written)) or seconds < 0:
         raise SLUError(f"`{field}` must be a number of seconds, such as 2.5, not {written!r:.60}")
     return seconds
 

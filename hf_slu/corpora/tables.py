@@ -21,6 +21,7 @@ MANIFEST_SUFFIXES = (*TABLE_SUFFIXES, ".parquet")
 _DELIMITERS = ",;\t|"
 _MAX_HEADER_LINE = 50
 _MAX_CELL_LENGTH = 2**26
+_LARGEST_NUMBER = 1e12  # The scorer holds times in single precision.
 # A spreadsheet runs such a cell as a formula. Quotes that are already there count, so that escaping inverts.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
@@ -47,11 +48,12 @@ def read_table(path: PathLike, columns: Collection[str], *, quoted: bool = True)
 
 
 def read_number(written: object) -> float:
-    """Take a decimal point or comma. What is no number gives NaN."""
+    """Take a decimal point or comma. What is no number, or too large to be meant, gives NaN."""
     try:
-        return float(str(written).replace(",", "."))
+        number = float(str(written).replace(",", "."))
     except ValueError:
         return math.nan
+    return number if abs(number) < _LARGEST_NUMBER else math.nan
 
 
 def escape_formula(cell: str) -> str:

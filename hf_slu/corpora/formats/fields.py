@@ -1,5 +1,6 @@
 """Columns and values as corpus files write them."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
@@ -37,8 +38,7 @@ def required(cells: Mapping[str, Any], *names: str) -> str:
 
 
 def seconds(written: object, name: str) -> float:
-    value = read_number(written)
-    if not abs(value) < 1e12:
+    if math.isnan(value := read_number(written)):
         raise SLUError(f"{name} is missing" if written is None else f"{name} is not a time: {written!r:.60}")
     return value
 
