@@ -23,7 +23,6 @@ def usual_spellings(names: Iterable[str]) -> dict[str, str]:
     for written, spelling in usual.items():
         if written != spelling:
             logger.warning("%r is read as %r.", written, spelling)
-    warn_of_accents(usual.values())
     return usual
 
 

@@ -17,6 +17,7 @@ from hf_slu.tagger.levels import Scheme
 from hf_slu.tagger.sentences import Reading
 from hf_slu.tagger.syntax import FIELDS, syntax_of
 from hf_slu.tagger.tagger import Annotated, Tagger
+from hf_slu.text.intents import warn_of_accents
 from hf_slu.text.number_grammar import number_language
 from hf_slu.text.tagged import TaggedText
 from hf_slu.text.values import ValueTable
@@ -76,6 +77,7 @@ def train_tagger(
         with_intent = [
             (row.intent, text) for row, (_, text) in zip(train, examples, strict=True) if row.intent
         ]
+        warn_of_accents(intent for intent, _ in with_intent)
         intents = IntentClassifier.fit(with_intent) if with_intent else None
         syntax = [name for name in FIELDS if any(name in sentence.columns for sentence, _ in examples)]
         values = ValueTable.fit((text for _, text in examples), numbers)

@@ -323,3 +323,13 @@ def test_a_stopped_run_does_not_hear_the_same_calls_again(tmp_path, tone_model, 
     assert "3 transcripts are those of an earlier run" in caplog.text
     assert intents(tmp_path / "model", ["melon", "oran"]) == ["food", "travel"]
     assert not list(tmp_path.glob("model.*"))
+
+
+def test_themes_that_differ_only_in_accents_are_reported_once(tmp_path, caplog):
+    texts = {"salé": ["more salt", "salt it", "some salt"], "sale": ["wash it", "a stain", "wash more"]}
+    rows = [{"id": text, "text": text} for own in texts.values() for text in own]
+    sheet = "".join(f"{text},{theme}\n" for theme, own in texts.items() for text in own)
+    (tmp_path / "themes.csv").write_text(f"id,theme\n{sheet}", encoding="utf-8")
+    data = write_rows(tmp_path / "calls.jsonl", rows)
+    hf_slu.train_themes(data, tmp_path / "model", themes=tmp_path / "themes.csv", method="ngrams,words")
+    assert caplog.text.count("differ only in accents") == 1

@@ -16,6 +16,7 @@ from hf_slu.memory import collector_paused
 from hf_slu.model.tokenization import SLUTokenizer
 from hf_slu.text.clock import times_like
 from hf_slu.text.domain import Domain, SlotValues
+from hf_slu.text.intents import warn_of_accents
 from hf_slu.text.number_grammar import number_language, number_value
 from hf_slu.text.spoken import Spoken
 from hf_slu.text.tagged import TaggedText
@@ -73,6 +74,7 @@ class Lesson:
         return cls(Material.from_domain(domain, transform), domain.values, examples)
 
     def intents(self) -> IntentClassifier | None:
+        warn_of_accents(intent for intent, _ in self.intent_examples)
         return IntentClassifier.fit(self.intent_examples) if self.intent_examples else None
 
 

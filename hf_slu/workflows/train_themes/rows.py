@@ -14,7 +14,7 @@ from hf_slu.corpora.source import fold
 from hf_slu.corpora.utterance import Utterance
 from hf_slu.errors import SLUError, located
 from hf_slu.files import PathLike, is_path
-from hf_slu.text.intents import usual_spellings
+from hf_slu.text.intents import usual_spellings, warn_of_accents
 from hf_slu.text.tagged import TaggedText
 from hf_slu.themes.documents import Document, conversation_of, filled_cells, grouped, joined, recording_of
 from hf_slu.workflows.predict.inputs import Inputs
@@ -143,6 +143,7 @@ def _stem(name: object) -> str:
 def _with_one_spelling(train: Rows, validation: Rows) -> tuple[Rows, Rows]:
     """`Billing` and `billing.` are one theme, under its most frequent spelling."""
     usual = usual_spellings(row.intent for row in chain(train, validation) if row.intent)
+    warn_of_accents(usual.values())
     train, validation = (
         [replace(row, intent=usual[row.intent]) if row.intent else row for row in rows]
         for rows in (train, validation)

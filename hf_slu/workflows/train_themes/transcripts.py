@@ -31,7 +31,7 @@ def recognise(
     if heard:
         logger.info("%d transcripts are those of an earlier run, from %s.", len(heard), journal)
     new = [row for row in rows if id(row) not in heard]
-    transcripts = open_recogniser(asr, language).stream(new)
+    transcripts = open_recogniser(asr, language).stream(new) if new else ()
     for row, transcript in zip(track(new, "Recognising"), transcripts, strict=True):
         if isinstance(transcript, SLUError):
             logger.warning("%s; its audio is left out", transcript)
