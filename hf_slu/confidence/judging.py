@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hf_slu.scoring.alignment import align
-from hf_slu.scoring.fillers import NULL_LABEL, labelled_values, without_null
+from hf_slu.scoring.fillers import NULL_LABEL, labelled_values, with_values_read_aloud, without_null
 from hf_slu.text.tagged import TaggedText
 
 
@@ -21,9 +21,10 @@ def right_words(reference: Sequence[str], hypothesis: Sequence[str]) -> list[boo
     return align(tuple(reference), tuple(hypothesis)).correct_in_hypothesis()
 
 
-def judge(reference: TaggedText, hypothesis: TaggedText) -> Verdicts:
+def judge(reference: TaggedText, hypothesis: TaggedText, language: str | None = None) -> Verdicts:
     """Both texts are normalised. A `null` concept, which no metric counts, is as right as its words."""
     words = right_words(reference.words, hypothesis.words)
+    reference, hypothesis = with_values_read_aloud(reference, hypothesis, language)
     expected, found = labelled_values(without_null(reference), without_null(hypothesis))
     counted = iter(align(expected, found).correct_in_hypothesis())
     concepts = [

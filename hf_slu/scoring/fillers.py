@@ -1,11 +1,16 @@
 """What the concept metrics compare of a text: its labels, alone or with their words or values."""
 
-from hf_slu.text.normalization import normalize_value
+import re
+from collections.abc import Iterable
+
+from hf_slu.text.normalization import normalize_value, normalize_word
 from hf_slu.text.tagged import TaggedText
 
 NULL_LABEL = "null"
 
 Filler = tuple[str, str]  # A label, with its words or its value.
+
+_DIGIT = re.compile(r"\d")
 
 
 def without_null(text: TaggedText) -> TaggedText:
@@ -54,6 +59,37 @@ def labelled_values(reference: TaggedText, hypothesis: TaggedText) -> tuple[list
         for concept, value, words in zip(reference.concepts, valued(reference), said, strict=True)
     ]
     return expected, found
+
+
+def with_values(text: TaggedText, values: Iterable[str | None]) -> TaggedText:
+    concepts = (concept._replace(value=value) for concept, value in zip(text.concepts, values, strict=True))
+    return TaggedText(text.words, tuple(concepts))
+
+
+def with_values_read_aloud(
+    reference: TaggedText, hypothesis: TaggedText, language: str | None
+) -> tuple[TaggedText, TaggedText]:
+    """Let a value in digits match a concept that has no value, if read aloud it gives that concept's words.
+
+    `6 pm` is then right for "six pm", though the model wrote "six p m". Both get those words as their value.
+    """
+    aloud = [
+        (c.label, "".join(normalize_word(c.value, language))) if c.value and _DIGIT.search(c.value) else None
+        for c in hypothesis.concepts
+    ]
+    if not any(aloud):
+        return reference, hypothesis
+    readings, heard = set(aloud), set(labelled_words(hypothesis))
+    expected = [concept.value for concept in reference.concepts]
+    matched: dict[Filler | None, str] = {}
+    for index, (label, words) in enumerate(labelled_words(reference)):
+        reading = label, words.replace(" ", "")
+        if expected[index] is None and reading in readings and (label, words) not in heard:
+            expected[index] = matched.setdefault(reading, words)
+    if not matched:
+        return reference, hypothesis
+    found = (matched.get(reading, c.value) for reading, c in zip(aloud, hypothesis.concepts, strict=True))
+    return with_values(reference, expected), with_values(hypothesis, found)
 
 
 def speechbrain_fillers(text: TaggedText) -> list[Filler]:

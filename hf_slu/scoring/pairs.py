@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hf_slu.scoring.alignment import align
-from hf_slu.scoring.fillers import has_values, without_null
+from hf_slu.scoring.fillers import has_values, with_values, with_values_read_aloud, without_null
 from hf_slu.text.normalization import normalize, normalize_word
 from hf_slu.text.tagged import TaggedText
 from hf_slu.text.transforms import LabelTransform
@@ -31,18 +31,21 @@ class Preparation:
     def __call__(self, pair: Pair, language: str | None) -> Pair:
         reference, written, concept_scores, word_scores = pair
         if written.concepts and has_values(reference):
-            written = _with_values(
+            written = with_values(
                 written, [written.words_of(c) if c.value is None else c.value for c in written.concepts]
             )
         hypothesis = self._prepare(written, language)
         if concept_scores and len(hypothesis.concepts) != len(written.concepts):
-            numbered = _with_values(written, [str(index) for index in range(len(written.concepts))])
+            numbered = with_values(written, [str(index) for index in range(len(written.concepts))])
             concept_scores = [
                 concept_scores[int(c.value or 0)] for c in self._prepare(numbered, language).concepts
             ]
         if word_scores and hypothesis.words != written.words:
             word_scores = _carry_scores(word_scores, written.words, hypothesis.words, language)
-        return Pair(self.reference(reference, language), hypothesis, concept_scores, word_scores)
+        reference = self.reference(reference, language)
+        if self.normalize and hypothesis.concepts:
+            reference, hypothesis = with_values_read_aloud(reference, hypothesis, language)
+        return Pair(reference, hypothesis, concept_scores, word_scores)
 
     def reference(self, text: TaggedText, language: str | None) -> TaggedText:
         return self._prepare(text, language, self.trained_with)
@@ -53,11 +56,6 @@ class Preparation:
         text = without_null(normalize(text, language) if self.normalize else text)
         text = transform(text) if transform else text
         return self.labels(text) if self.labels else text
-
-
-def _with_values(text: TaggedText, values: Sequence[str]) -> TaggedText:
-    concepts = (concept._replace(value=value) for concept, value in zip(text.concepts, values, strict=True))
-    return TaggedText(text.words, tuple(concepts))
 
 
 def _carry_scores(

@@ -76,3 +76,10 @@ def test_a_concept_is_right_exactly_when_score_finds_it_so(hypothesis, values, c
         [{"text": hypothesis, "concepts": [{"value": value} for value in values]}],
     )
     assert (scored["cver"] == 0) == is_same
+
+
+@pytest.mark.parametrize(("value", "is_right"), [("6 pm", True), ("6 am", False)])
+def test_a_time_is_judged_by_its_value_however_the_network_spells_it(value, is_right):
+    heard = TaggedText.parse("at <time> six p m </time>", [value])
+    verdicts = judge(TaggedText.parse("at <time> six pm </time>"), heard, "en")
+    assert (verdicts.concepts, verdicts.same_concepts) == ([is_right], is_right)

@@ -18,6 +18,9 @@ def one(reference, hypothesis, **options):
     return score([reference], [hypothesis], **options)
 
 
+ENGLISH = {"language": "en"}
+
+
 def row(text, *values):
     return {"text": text, "concepts": [{"value": value} for value in values]}
 
@@ -60,6 +63,12 @@ def test_one_order_with_a_wrong_word_a_wrong_label_and_a_missed_concept():
         (row("<n> two </n>", "2"), {"text": "<n> 2 </n>", "language": "en"}, 0, 0),
         ("<n> two </n>", row("<n> two </n>", "2"), 0, 0),
         ("<n> two </n>", row("<n> a pair </n>", "two"), 1, 1),
+        ("<t> 6:45 pm </t>", row("<t> six forty five p m </t>", "6:45 pm") | ENGLISH, 0, 1),
+        ("<t> six p.m. </t>", row("<t> six pm </t>", "6 PM") | ENGLISH, 0, 1),
+        ("<t> 6 pm </t>", row("<t> six a m </t>", "6 am") | ENGLISH, 1, 1),
+        ("<t> 6 pm </t>", row("<n> six p m </n>", "6 pm") | ENGLISH, 1, 1),
+        ("<n> 120 </n> <n> 2 </n>", row("<n> one twenty </n> <n> two </n>", "120", "2") | ENGLISH, 0, 0.5),
+        (row("<t> 6 pm </t>", "18:00"), row("<t> six p m </t>", "6 pm") | ENGLISH, 1, 1),
         (row("<n> two </n> <n> two </n>", "2", None), row("<n> two </n> <n> two </n>", "2", "2"), 0, 0),
     ],
 )

@@ -126,7 +126,7 @@ def run_trials(
 def _judged(slu: SLUPipeline, trial: Trial, stretches: Sequence[Evidence]) -> Iterator[Judged]:
     parts = slu.parts
     text = with_values(whole(stretches), slu.parts.values)
-    verdicts = judge(trial.reference, text)
+    verdicts = judge(trial.reference, text, slu.tokenizer.language or trial.row.language)
     is_right = verdicts.same_concepts if slu.labels else verdicts.same_words
     if not trial.reference.words:
         is_right = not text.words
