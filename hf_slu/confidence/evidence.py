@@ -60,6 +60,7 @@ class Judged:
     concepts: Sequence[bool]
     is_right: bool
     group: int
+    is_copy: bool = False
 
 
 def value_of(concept: Concept, hypothesis: Hypothesis, values: ValueTable) -> str:

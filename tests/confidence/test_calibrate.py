@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -9,6 +10,7 @@ import tones
 from folders import files_of
 from hf_slu import SLUPipeline
 from hf_slu.confidence.assessment import Assessment
+from hf_slu.corpora.data import load_split
 from running import hf_slu_command
 
 
@@ -66,6 +68,14 @@ def test_confidence_changes_no_word_and_silence_has_no_score(slu, model, noisy_r
 def test_dearer_false_accepts_reject_more_and_the_costs_are_kept(slu, model, tone_corpus, noisy_rows):
     run = hf_slu_command("calibrate", model, tone_corpus, "--false-accept", 30)
     assert run.status == 0 and run.rows[0]["rules"] and run.rows[0]["curve"]
+    rows = load_split(tone_corpus, "validation")
+    results = SLUPipeline.from_pretrained(model)([row.audio.file for row in rows])
+    told = re.search(r"accepts (\d+) of its (\d+) right results, and (\d+) of its (\d+) wrong", run.errors)
+    right_accepted, right, wrong_accepted, wrong = map(int, told.groups())
+    assert (right + wrong, right_accepted + wrong_accepted) == (
+        len(rows),
+        sum(r["accepted"] for r in results),
+    )
     assert hf_slu.lm(model, tone_corpus, order=2)["calibrated"]
     strict = SLUPipeline.from_pretrained(model)
     assert strict.parts.confidence.settings.costs.false_accept == 30

@@ -1,6 +1,7 @@
 """Fitting a model's confidence on recordings that its network was not trained on."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -51,4 +52,16 @@ def fit_confidence(
         raise SLUError("the network was trained on these recordings, so others are needed to judge it")
     if left_out := len(rows) - len(unseen):
         logger.info("%d recordings are left out, since the network was trained on them.", left_out)
-    return Confidence.fit(trials(pipeline_of(model, parts), unseen, [layer]), settings, layer, fit_words)
+    judged = trials(pipeline_of(model, parts), unseen, [layer])
+    confidence = Confidence.fit(judged, settings, layer, fit_words)
+    _report_decisions(confidence, [each for each in judged if not each.is_copy])
+    return confidence
+
+
+def _report_decisions(confidence: Confidence, clean: Sequence[Judged]) -> None:
+    counts = Counter((each.is_right, bool(confidence.assess(each.evidence).accepted)) for each in clean)
+    logger.info(
+        "On these recordings, the model accepts %d of its %d right results, and %d of its %d wrong ones.",
+        *(counts[True, True], counts[True, True] + counts[True, False]),
+        *(counts[False, True], counts[False, True] + counts[False, False]),
+    )

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import cycle, islice
 from typing import NamedTuple
 
@@ -54,7 +55,7 @@ def trials(slu: SLUPipeline, rows: Sequence[Utterance], layers: Collection[int] 
     judged = run_trials(slu, clean, layers) if len(clean) >= _FEWEST_RECORDINGS else []
     _check_enough(clean, judged, has_labels=bool(slu.labels))
     copies = degraded_trials(clean, slu.model.config.sampling_rate)
-    return judged + run_trials(slu, copies, layers, "noisy copies")
+    return judged + [replace(each, is_copy=True) for each in run_trials(slu, copies, layers, "noisy copies")]
 
 
 def _check_enough(clean: Sequence[Trial], judged: Sequence[Judged], has_labels: bool) -> None:
