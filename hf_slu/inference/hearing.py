@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 
 from hf_slu.audio.spool import Collector, Track
 from hf_slu.decoding.greedy import FrameScores
@@ -31,6 +33,7 @@ _CLIPS_A_POOL = 64
 _FEWEST_BATCHES_A_POOL, _MOST_BATCHES_A_POOL = 2, 8
 _SMALL_BATCH_SIZE, _EXPORTED_BATCH_SIZE = 12, 6
 _MOST_LANES = 2
+_LARGEST_LSTM_FOR_ONE_THREAD = 128
 _MOST_READERS = 8
 SHORTEST_SPEECH_SECONDS = 0.05
 _NOT_HEARD = -100.0
@@ -99,6 +102,13 @@ class Listener:
         return 1 if is_alone else min(self._threads, _MOST_LANES)
 
     @property
+    def _is_for_one_thread(self) -> bool:
+        """A second thread gains a tenth on a small network, and on a busy machine each step waits for it."""
+        config = self.model.network.config
+        is_small = config.hidden_size <= _LARGEST_LSTM_FOR_ONE_THREAD and not config.encoder_config
+        return is_small and not config.exported and self.model.network.device.type == "cpu"
+
+    @property
     def _batch_limits(self) -> tuple[int, int]:
         """Give the most windows of a batch, and the most samples."""
         config = self.model.network.config
@@ -152,7 +162,9 @@ class Listener:
         for first in pools:
             if len(self._batches(first)) > 1:
                 break
-            yield from self._start(first, Inline())  # A lone batch gets all the cores.
+            with _openmp().limit(limits=1) if self._is_for_one_thread else nullcontext():
+                finished = self._start(first, Inline())
+            yield from finished
         else:
             return
         with _lanes(self._lane_count, self._threads) as executor:
@@ -217,6 +229,12 @@ class Listener:
             for layer, collector in states.items():
                 collector.add(piece.states[layer])
         return scores.joined()[:], {layer: collector.joined() for layer, collector in states.items()}
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    """Its limits hold for the calling thread alone; PyTorch's would reach a server's other threads."""
+    return ThreadpoolController().select(user_api="openmp")
 
 
 @contextmanager

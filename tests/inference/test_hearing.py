@@ -1,5 +1,6 @@
 import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
 import numpy as np
@@ -99,3 +100,16 @@ def test_a_long_recording_is_never_whole_in_memory(slu, tmp_path):
         tracemalloc.stop()
     assert [concept["text"] for concept in result["concepts"]] == ["rome", "ale"] * 36
     assert peak < samples.nbytes / 2
+
+
+@on_two_threads()
+def test_a_small_network_hears_a_lone_clip_on_one_thread_and_leaves_the_others_theirs(slu):
+    counts = []
+
+    def count_threads(*_):
+        with ThreadPoolExecutor(1) as other:
+            counts.append((torch.get_num_threads(), other.submit(torch.get_num_threads).result()))
+
+    with slu.model.register_forward_hook(count_threads):
+        slu(SPEECH)
+    assert (counts, torch.get_num_threads()) == ([(1, 2)], 2)
