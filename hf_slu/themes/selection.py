@@ -52,9 +52,13 @@ def best_classifier(
     themes = Counter(document.theme for document in train)
     check_themes(themes)
     if lone := sorted(theme for theme, count in themes.items() if count == 1):
-        logger.warning("%d themes have one example, so will seldom be given, such as %r.", len(lone), lone[0])
+        logger.warning(
+            "Themes with one example, which will seldom be given: %d, such as %r.", len(lone), lone[0]
+        )
     if unknown := sorted({document.theme for document in validation} - themes.keys()):
-        logger.warning("%d validation themes have no training example, such as %r.", len(unknown), unknown[0])
+        logger.warning(
+            "Validation themes with no training example: %d, such as %r.", len(unknown), unknown[0]
+        )
     if not (folds := [Fold([*train], [*validation])] if validation else list(_cut_folds(train, seed))):
         logger.warning("No example can be held out: the method is %s, and scores are rough.", methods[0])
         return ThemeClassifier(next(fit_each(methods, train, seed)), methods[0])

@@ -322,7 +322,12 @@ def test_a_stopped_run_does_not_hear_the_same_calls_again(tmp_path, tone_model, 
         hf_slu.train_themes(data, tmp_path / "model", asr=tone_model, method="ngrams")
     assert "3 transcripts are those of an earlier run" in caplog.text
     assert intents(tmp_path / "model", ["melon", "oran"]) == ["food", "travel"]
-    assert not list(tmp_path.glob("model.*"))
+
+    shutil.rmtree(tmp_path / "model")
+    write_rows(data, [row | {"intent": row["intent"].upper()} for row in rows])
+    with mock.patch("hf_slu.cascade.recognisers.open_recogniser", side_effect=AssertionError):
+        hf_slu.train_themes(data, tmp_path / "model", asr=tone_model, method="ngrams")
+    assert intents(tmp_path / "model", ["melon", "oran"]) == ["FOOD", "TRAVEL"]
 
 
 def test_themes_that_differ_only_in_accents_are_reported_once(tmp_path, caplog):

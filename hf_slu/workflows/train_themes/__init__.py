@@ -20,7 +20,7 @@ from hf_slu.workflows.train_themes.rows import (
     read_rows,
     recognised_text,
 )
-from hf_slu.workflows.train_themes.transcripts import journal_of, recognise
+from hf_slu.workflows.train_themes.transcripts import recognise
 
 logger = logging.getLogger(__name__)
 
@@ -57,9 +57,8 @@ def train_themes(
     _check_audio(rows, asr)
     with_text = (row for _, turns in groups[0] for row in turns if row.text)
     candidates(asked, any((asr and row.audio) or recognised_text(row) for row in with_text))
-    journal = journal_of(output)
     with new_folder(output) as folder:
-        heard = recognise([row for row in rows if row.audio], asr, language, journal) if asr else {}
+        heard = recognise([row for row in rows if row.audio], asr, language, output) if asr else {}
         train, validation = (documents_of(split, heard, language) for split in groups)
         methods = candidates(asked, any(document.is_paired for document in train))
         classifier = best_classifier(methods, train, validation, seed)
@@ -71,8 +70,6 @@ def train_themes(
         split = "validation" if validation else "cross-validation"
         scores = [] if accuracy is None else [Scores(data, split, {"intent_accuracy": accuracy}, condition)]
         write_card(folder, "train-themes", data=[data], language=language, intents=intents, scores=scores)
-    if asr:
-        journal.unlink(missing_ok=True)
     return {
         "method": classifier.method,
         "documents": len(train),

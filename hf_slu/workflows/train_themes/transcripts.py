@@ -1,4 +1,4 @@
-"""Recognising the calls, which may take hours, so that a run that is stopped loses none."""
+"""Recognising the calls, which may take hours, once: neither a stop nor a corrected theme repeats it."""
 
 import json
 import logging
@@ -15,22 +15,21 @@ from hf_slu.text.tagged import TaggedText
 logger = logging.getLogger(__name__)
 
 
-def journal_of(output: PathLike) -> Path:
-    return Path(f"{Path(output).resolve()}.transcripts.jsonl")
-
-
 def recognise(
-    rows: Sequence[Utterance], asr: PathLike, language: str | None, journal: Path
+    rows: Sequence[Utterance], asr: PathLike, language: str | None, output: PathLike
 ) -> dict[int, TaggedText]:
     """Give each row's words under its `id()`. One damaged file does not cost the others' hours."""
     from hf_slu.cascade.recognisers import open_recogniser
 
+    journal = Path(f"{Path(output).resolve()}.transcripts.jsonl")
     earlier = _read(journal)
     keys = {id(row): _key(row, asr, language) for row in rows}
     heard = {at: TaggedText(tuple(earlier[key])) for at, key in keys.items() if key in earlier}
     if heard:
         logger.info("%d transcripts are those of an earlier run, from %s.", len(heard), journal)
     new = [row for row in rows if id(row) not in heard]
+    if any(keys[id(row)] for row in new):
+        logger.info("Transcripts are kept in %s: another run with this --output reuses them.", journal)
     transcripts = open_recogniser(asr, language).stream(new) if new else ()
     for row, transcript in zip(track(new, "Recognising"), transcripts, strict=True):
         if isinstance(transcript, SLUError):
