@@ -67,6 +67,10 @@ def export(
         copy_parts(network.part_folders, folder, network.home)
         refresh_card(folder)
         size = sum((folder / name).stat().st_size for name in (GRAPH_FILE, WEIGHTS_FILE))
+    if int8 and data is None:
+        logger.info(
+            "The copy passed its check. Synthetic sounds overstate what int8 changes; --data tries speech."
+        )
     return {
         "precision": config.exported,
         "megabytes": round(size / 1e6, 1),

@@ -149,3 +149,13 @@ def test_a_setting_that_the_user_changed_outlives_new_examples(tone_model, tmp_p
     hf_slu.adapt(examples, tmp_path / "model", base=tone_model)
     hf_slu.lm(tmp_path / "model", settings={name: value})
     assert [hf_slu.lm(tmp_path / "model", examples)[name] for _ in range(2)] == [value, value]
+
+
+def test_new_examples_that_lack_a_label_are_reported(tone_model, tmp_path, caplog):
+    (first := tmp_path / "first.txt").write_text("do <to> Rome </to>\nbe <food> ale </food>\n")
+    (more := tmp_path / "more.txt").write_text("do <to> Bern </to>\n")
+    hf_slu.adapt(first, tmp_path / "model", base=tone_model)
+    hf_slu.lm(tmp_path / "model", [first, more])
+    assert "replace the earlier text" not in caplog.text
+    hf_slu.lm(tmp_path / "model", more)
+    assert "replace the earlier text, and lack ['<food>']" in caplog.text

@@ -70,6 +70,7 @@ def lm(
             raise _losing_confidence(model)
         speech = revision.model
         parts, candidates = decoders_from(sources, estimation, speech, revision.parts)
+        _warn_of_losses(revision.parts, replace(parts, language_model=candidates[0]))
         decoder = choose_decoder(speech, candidates, rows, settings)
         if settings and isinstance(decoder, BeamSearch):
             decoder = decoder.with_set_by_user(settings)
@@ -84,6 +85,15 @@ def lm(
             revision.save(parts)
     summary = {"tuned": bool(rows), "calibrated": parts.confidence is not None}
     return _summary(decoder) | summary | decoder.settings
+
+
+def _warn_of_losses(before: Parts, after: Parts) -> None:
+    def known(parts: Parts) -> set[str]:
+        labels = parts.language_model.labels if parts.language_model else ()
+        return {*(f"<{label}>" for label in labels), *(parts.intents.intents if parts.intents else ())}
+
+    if lost := sorted(known(before) - known(after)):
+        logger.warning("The sources replace the earlier text, and lack %s; name it too to keep them.", lost)
 
 
 def _losing_confidence(model: PathLike) -> SLUError:
