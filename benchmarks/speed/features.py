@@ -50,8 +50,13 @@ def both_ways(
         given = [bench.fresh() if each is OUTPUT else each for each in arguments]
         return given, options | ({"output": bench.fresh(output)} if output else {})
 
+    function = getattr(hf_slu, command.replace("-", "_"))
+    if (what or command) not in bench.warmed:  # Imports and compiling belong to the cold process.
+        bench.warmed.add(what or command)
+        given, named = fresh()
+        function(*given, **named)
     given, named = fresh()
-    in_python = bench.time(getattr(hf_slu, command.replace("-", "_")), *given, **named)
+    in_python = bench.time(function, *given, **named)
     given, named = fresh()
     flags = [
         f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")

@@ -6,7 +6,7 @@ import resource
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import cycle, islice
 from pathlib import Path
@@ -34,6 +34,7 @@ class Workbench:
     base: str | None
     scale: float
     cpu_time: bool
+    warmed: set[str] = field(default_factory=set)
 
     def now(self) -> float:
         if not self.cpu_time:
