@@ -13,6 +13,7 @@ from hf_slu.text.tagged import TaggedText
 _PLAIN_LETTERS = str.maketrans(
     {"ß": "ss", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "\u0131": "i"}
 )
+_LATIN_WORDS = re.compile("[A-Za-zÀ-ÖØ-öø-ÿ ]+")
 _LONG_NUMBER = re.compile(r"(?<![\d.,:])\d{3,}(?![\d.,:])")
 _INITIALS = re.compile(r"\b[A-Z]{2,5}\b")
 _OTHER_WORDINGS = (
@@ -37,7 +38,7 @@ class Spoken:
     def words(self, written: str) -> tuple[str, ...]:
         """Give a phrase's words, which the alphabet must be able to spell."""
         # Most of a long list is plain letters, which this reads many times faster.
-        if written.isascii() and written.replace(" ", "").isalpha():
+        if _LATIN_WORDS.fullmatch(written):
             words = tuple(written.lower().split())
         else:
             words = normalize_word(written, self.language)

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hf_slu.text.normalization import normalize, normalize_value, normalize_word
+from hf_slu.text.spoken import Spoken
 from hf_slu.text.tagged import TaggedText
 from tagged_strategies import well_formed
 
@@ -113,3 +114,11 @@ def test_tags_do_not_change_the_words(written, language):
 @pytest.mark.parametrize("language", [None, "en", "fr"])
 def test_a_decimal_with_no_zero_keeps_its_point(bare, whole, language):
     assert normalize(TaggedText((bare,)), language) == normalize(TaggedText((whole,)), language)
+
+
+@given(
+    st.text(st.characters(max_codepoint=0x17F, categories=["L"]) | st.just(" "), max_size=12),
+    st.sampled_from(["fr", "en", None]),
+)
+def test_a_listed_value_is_read_as_any_text_is(written, language):
+    assert Spoken(language).words(written) == normalize(TaggedText(tuple(written.split())), language).words
