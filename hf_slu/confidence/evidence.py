@@ -1,7 +1,7 @@
 """What confidence is computed from, and what it is fitted on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -69,5 +69,4 @@ def value_of(concept: Concept, hypothesis: Hypothesis, values: ValueTable) -> st
 
 
 def with_values(hypothesis: Hypothesis, values: ValueTable) -> TaggedText:
-    concepts = (each._replace(value=value_of(each, hypothesis, values)) for each in hypothesis.text.concepts)
-    return replace(hypothesis.text, concepts=tuple(concepts))
+    return hypothesis.text.revalue(value_of(each, hypothesis, values) for each in hypothesis.text.concepts)

@@ -1,7 +1,6 @@
 """What the concept metrics compare of a text: its labels, alone or with their words or values."""
 
 import re
-from collections.abc import Iterable
 
 from hf_slu.text.normalization import normalize_value, normalize_word
 from hf_slu.text.tagged import TaggedText
@@ -61,11 +60,6 @@ def labelled_values(reference: TaggedText, hypothesis: TaggedText) -> tuple[list
     return expected, found
 
 
-def with_values(text: TaggedText, values: Iterable[str | None]) -> TaggedText:
-    concepts = (concept._replace(value=value) for concept, value in zip(text.concepts, values, strict=True))
-    return TaggedText(text.words, tuple(concepts))
-
-
 def with_values_read_aloud(
     reference: TaggedText, hypothesis: TaggedText, language: str | None
 ) -> tuple[TaggedText, TaggedText]:
@@ -89,7 +83,7 @@ def with_values_read_aloud(
     if not matched:
         return reference, hypothesis
     found = (matched.get(reading, c.value) for reading, c in zip(aloud, hypothesis.concepts, strict=True))
-    return with_values(reference, expected), with_values(hypothesis, found)
+    return reference.revalue(expected), hypothesis.revalue(found)
 
 
 def speechbrain_fillers(text: TaggedText) -> list[Filler]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hf_slu.scoring.alignment import align
-from hf_slu.scoring.fillers import has_values, with_values, with_values_read_aloud, without_null
+from hf_slu.scoring.fillers import has_values, with_values_read_aloud, without_null
 from hf_slu.text.normalization import normalize, normalize_word
 from hf_slu.text.tagged import TaggedText
 from hf_slu.text.transforms import LabelTransform
@@ -31,12 +31,12 @@ class Preparation:
     def __call__(self, pair: Pair, language: str | None) -> Pair:
         reference, written, concept_scores, word_scores = pair
         if written.concepts and has_values(reference):
-            written = with_values(
-                written, [written.words_of(c) if c.value is None else c.value for c in written.concepts]
+            written = written.revalue(
+                [written.words_of(c) if c.value is None else c.value for c in written.concepts]
             )
         hypothesis = self._prepare(written, language)
         if concept_scores and len(hypothesis.concepts) != len(written.concepts):
-            numbered = with_values(written, [str(index) for index in range(len(written.concepts))])
+            numbered = written.revalue(map(str, range(len(written.concepts))))
             concept_scores = [
                 concept_scores[int(c.value or 0)] for c in self._prepare(numbered, language).concepts
             ]

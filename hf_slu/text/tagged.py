@@ -112,6 +112,13 @@ class TaggedText:
             self.words, (Concept(label, *old[1:]) for old, label in pairs if label is not None)
         )
 
+    def revalue(self, values: Iterable[str | None]) -> TaggedText:
+        """Give each concept its new value."""
+        pairs = zip(self.concepts, values, strict=True)
+        return TaggedText(
+            self.words, tuple(old._replace(value=value) for old, value in pairs), self.stray_closers
+        )
+
     def reword(self, replacements: Iterable[Sequence[str]]) -> TaggedText:
         """Put any number of words in place of each word. A concept left with none is removed."""
         replacements = list(replacements)

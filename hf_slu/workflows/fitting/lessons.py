@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 from hf_slu.corpora.utterance import Utterance
@@ -111,10 +111,10 @@ def _with_written_values(text: TaggedText, spoken: Spoken) -> TaggedText:
     """Without recordings, the way in which an example is written is all that says what its value is."""
     if not text.concepts:
         return text
-    concepts = []
+    values = []
     language = number_language(spoken.language)
     for concept in text.concepts:
         written = without_marks(text.words_of(concept))
         is_number = language and number_value(written.lower().replace("-", " ").split(), language)
-        concepts.append(concept if concept.value or is_number else concept._replace(value=written))
-    return replace(text, concepts=tuple(concepts))
+        values.append(concept.value if concept.value or is_number else written)
+    return text.revalue(values)
